@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from recall.text.front_matter import FrontMatter
 
 HookEvent = dict[str, Any]
-# Runs SQL on another program's database. One that is missing or damaged gives no rows.
-QueryDatabase = Callable[[Path, str], list[Any]]
 
 SESSION_START = "SessionStart"
 START_SECONDS = 10
+
+
+class QueryDatabase(Protocol):
+    def __call__(self, path: Path, sql: str, arguments: Sequence[object] = ()) -> list[Any]:
+        """Run SQL on another program's database. One that is missing or damaged gives no rows."""
 
 
 class ProjectFinder(Protocol):
@@ -187,13 +190,29 @@ class Settings(NamedTuple):
     note: str = ""
 
 
-class Transcripts(NamedTuple):
-    """Where an agent keeps its conversations, and how to parse them."""
+class TranscriptPlace(NamedTuple):
+    """A conversation's file, and the working folder that its location implies, if any.
 
-    # Lists the files that may be a project's, each with the folder that its location implies.
-    find: Callable[[Path], Iterable[tuple[Path, Path | None]]]
+    In a database, `session` names the conversation, and `stamp` changes whenever it does.
+    """
+
+    path: Path
+    folder: Path | None = None
+    session: str = ""
+    stamp: str = ""
+
+
+class Transcripts(NamedTuple):
+    """Where an agent keeps its conversations, how to parse them, and how to go on with one."""
+
+    # Lists all of them. The current project's root helps where a location only hints at a folder.
+    find: Callable[[Path, QueryDatabase], Iterable[TranscriptPlace]]
     # Its `TranscriptParser` as `module:name`, so that the start hook need not import it.
     parser: str
+    # Its program's arguments before the id of a conversation to resume.
+    resume: tuple[str, ...]
+    # Its program's arguments before the first prompt of a new conversation.
+    start: tuple[str, ...] = ()
     # Whether a transcript records its own working folder, which then outranks its location.
     records_folder: bool = True
 

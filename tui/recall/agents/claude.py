@@ -20,6 +20,7 @@ from recall.agents.agent import (
     Settings,
     SettingsFiles,
     StartFolder,
+    TranscriptPlace,
     Transcripts,
     memory_folders_in,
     read_settings,
@@ -107,10 +108,11 @@ def _transcript_files() -> Iterator[Path]:
     return _projects_folder().glob("*/*.jsonl")
 
 
-def _find_transcripts(root: Path) -> Iterator[tuple[Path, Path | None]]:
+def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPlace]:
     # Different folders can share a slug, so it only counts where the file records no folder.
     slug = folder_slug(root)
-    return ((path, root if path.parent.name == slug else None) for path in _transcript_files())
+    for path in _transcript_files():
+        yield TranscriptPlace(path, root if path.parent.name == slug else None)
 
 
 def _worked_in(query: QueryDatabase) -> Iterator[object]:
@@ -173,7 +175,9 @@ CLAUDE = Agent(
     ),
     settings=Settings(_settings_files),
     worked_in=_worked_in,
-    transcripts=Transcripts(_find_transcripts, "recall.agents.claude_transcript:PARSER"),
+    transcripts=Transcripts(
+        _find_transcripts, "recall.agents.claude_transcript:PARSER", resume=("--resume",)
+    ),
     command_line=CommandLine(
         (
             *("-p", "--output-format", "json", "--no-session-persistence"),

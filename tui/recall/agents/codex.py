@@ -18,6 +18,7 @@ from recall.agents.agent import (
     Settings,
     SettingsFiles,
     StartFolder,
+    TranscriptPlace,
     Transcripts,
 )
 from recall.system.files import folder_from
@@ -144,8 +145,9 @@ CODEX = Agent(
     ),
     worked_in=_worked_in,
     transcripts=Transcripts(
-        lambda root: ((path, None) for path in _transcript_files()),
+        lambda root, query: map(TranscriptPlace, _transcript_files()),
         "recall.agents.codex_transcript:PARSER",
+        resume=("resume",),
     ),
     command_line=CommandLine(
         ("exec", "-s", "read-only", "--skip-git-repo-check", "--ephemeral", "-"), prints_json=False

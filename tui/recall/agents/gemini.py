@@ -18,6 +18,7 @@ from recall.agents.agent import (
     Settings,
     SettingsFiles,
     StartFolder,
+    TranscriptPlace,
     Transcripts,
     memory_folders_in,
     read_settings,
@@ -73,7 +74,7 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(file, file)
 
 
-def _find_transcripts(root: Path) -> Iterator[tuple[Path, Path]]:
+def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPlace]:
     import hashlib
 
     # Older versions name a folder under `tmp/` by the hash of the working folder.
@@ -82,7 +83,7 @@ def _find_transcripts(root: Path) -> Iterator[tuple[Path, Path]]:
         folders[hashlib.sha256(str(folder).encode(errors="replace")).hexdigest()] = folder
     for path in (_user_folder() / "tmp").glob("*/chats/session-*.json*"):
         if working := folders.get(path.parent.parent.name):
-            yield path, working
+            yield TranscriptPlace(path, working)
 
 
 def _worked_in(query: QueryDatabase) -> Iterator[object]:
@@ -119,7 +120,11 @@ GEMINI = Agent(
     worked_in=_worked_in,
     # A `cwd` in one of its transcripts would be a tool's argument.
     transcripts=Transcripts(
-        _find_transcripts, "recall.agents.gemini_transcript:PARSER", records_folder=False
+        _find_transcripts,
+        "recall.agents.gemini_transcript:PARSER",
+        resume=("--resume",),
+        start=("--prompt-interactive",),
+        records_folder=False,
     ),
     # Not the plan mode: without a terminal Gemini can leave the plan and approve everything.
     command_line=CommandLine(

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from recall.agents.agent import QueryDatabase, TranscriptPlace
 from recall.model.errors import InvalidInput
 from recall.system.streamed_files import CHUNK, Gaps, read_text
 from recall.text.json_values import as_string, as_tables
@@ -48,6 +49,7 @@ class Metadata:
     folder: str = ""
     branch: str = ""
     title: str = ""
+    named_by_hand: bool = False  # the person chose the title, so the agent's own don't replace it
     time: str = ""
     delegated: bool = False  # a subagent's conversation, not a person's
 
@@ -61,6 +63,13 @@ class UserMessage:
 
 @dataclass(frozen=True, slots=True)
 class AgentMessage:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentReport:
+    """What a subagent answered the agent that started it."""
+
     text: str
 
 
@@ -90,6 +99,8 @@ class ToolCall:
     command: str = ""
     proposal: str = ""  # a plan in prose, put to the person
     in_order: bool = True  # False where it is not known when, among the others, it was made
+    tool: str = ""  # its name, as the agent calls it
+    subject: str = ""  # what it was given, where that is no file or command: a pattern, a page
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +132,7 @@ TranscriptEvent = (
     Metadata
     | UserMessage
     | AgentMessage
+    | SubagentReport
     | CompactionSummary
     | UserChoice
     | ToolCall
@@ -142,6 +154,10 @@ class TranscriptParser(NamedTuple):
     long_lists: tuple[tuple[str, ...], ...] = ()
     # Lists the transcripts of a conversation's subagents.
     subagent_files: Callable[[Path], Iterable[Path]] = lambda path: ()
+    # Tells by a line's bytes that it holds nothing of use, which spares decoding it.
+    skips: Callable[[bytes], object] = lambda line: False
+    # Reads one conversation's records from the agent's database, if it keeps them in one.
+    query_records: Callable[[TranscriptPlace, QueryDatabase], Iterator[JsonObject]] | None = None
 
 
 def modified_time(path: Path) -> int:

@@ -23,6 +23,7 @@ from recall.agents.transcript import (
 )
 from recall.model.errors import InvalidInput, NotFound
 from recall.model.progress import Progress
+from recall.sources.readers.foreign_db import query_foreign
 from recall.system.git import find_repository
 from recall.system.streamed_files import Gaps, read_records, read_text
 
@@ -117,9 +118,9 @@ def newest_transcript(root: Path) -> Path:
     """Find the latest transcript in which a person spoke, in any folder or worktree of `root`."""
     root = root.resolve()
     candidates = [
-        (path, implied, transcripts.records_folder)
+        (place.path, place.folder, transcripts.records_folder)
         for transcripts in _TRANSCRIPTS.values()
-        for path, implied in transcripts.find(root)
+        for place in transcripts.find(root, query_foreign)
     ]
     candidates.sort(key=lambda candidate: modified_time(candidate[0]), reverse=True)
     for path, implied, records_folder in candidates:

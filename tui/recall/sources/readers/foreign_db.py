@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -78,6 +78,15 @@ def open_foreign(path: Path) -> Iterator[ForeignDatabase]:
             yield ForeignDatabase(connection)
     except sqlite3.Error as error:
         raise Busy(f"cannot be read ({error}): try again, or let its owner repair it") from error
+
+
+def query_foreign(path: Path, sql: str, arguments: Sequence[object] = ()) -> list[Any]:
+    """Ask an agent's database. One that is missing, damaged or of another form gives no rows."""
+    try:
+        with open_foreign(path) as database:
+            return database.query(sql, *arguments)
+    except (OSError, Unreadable):
+        return []
 
 
 def count_rows(path: Path, table: str) -> int:

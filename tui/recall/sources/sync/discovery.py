@@ -7,16 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from recall.agents.registry import AGENTS
 from recall.agents.tools import IMPORTED
 from recall.model.text import storable
 from recall.model.view import Project
 from recall.sources.merge import digest
-from recall.sources.protocol import Places, Source, Unreadable
+from recall.sources.protocol import Places, Source
 from recall.sources.readers.files import is_same_file
-from recall.sources.readers.foreign_db import open_foreign
+from recall.sources.readers.foreign_db import query_foreign
 from recall.sources.readers.registry import readers
 from recall.sources.sync.instruction_files import imported_by, with_files_above, without_samples
 from recall.store import projects, sources
@@ -173,7 +172,9 @@ def _discover(places: Places) -> list[Source]:
 
 def _worked_in(home: Path) -> list[Path]:
     """List the projects that agents have worked in, each once: repositories, then plain folders."""
-    named = dict.fromkeys(as_text(f) for agent in AGENTS.values() for f in agent.worked_in(_query))
+    named = dict.fromkeys(
+        as_text(f) for agent in AGENTS.values() for f in agent.worked_in(query_foreign)
+    )
     repositories: dict[Path, Path] = {}
     plain: list[Path] = []
     for folder in map(Path, filter(os.path.isdir, filter(os.path.isabs, named))):
@@ -186,12 +187,3 @@ def _worked_in(home: Path) -> list[Path]:
     home, scratch = home.resolve(), Path(tempfile.gettempdir()).resolve()
     roots = dict.fromkeys((*repositories.values(), *plain))
     return [root for root in roots if not home.is_relative_to(root) and root != scratch]
-
-
-def _query(file: Path, sql: str) -> list[Any]:
-    """Ask an agent's database. One that is missing, damaged or of another form names no folder."""
-    try:
-        with open_foreign(file) as database:
-            return database.query(sql)
-    except (OSError, Unreadable):
-        return []
