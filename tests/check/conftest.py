@@ -2,7 +2,9 @@ import pytest
 
 from recall.check.run import check
 from recall.model.view import EVERYTHING
+from recall.sources.sync.run import sync
 from recall.store.projects import identify
+from recall.system.config import Config
 from tests.check.histories import py
 from tests.support import add, make_repository
 
@@ -29,3 +31,14 @@ def note(db):
 def found(db):
     """Run the check, and return the open conflicts."""
     return lambda: check(db, EVERYTHING).conflicts
+
+
+@pytest.fixture
+def synced(db, root, found):
+    """Mirror the project's files, run the check, and return the open conflicts."""
+
+    def run():
+        sync(db, Config(), identify(db, root))
+        return found()
+
+    return run

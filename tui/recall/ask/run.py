@@ -148,7 +148,7 @@ def _conflicts(
     from_files = [_as_entry(passage, reader.root, project) for passage in unsaved if reader]
     found = [conflict for entry_id in stored for conflict in findings.for_entry(db, entry_id)]
     found += check_entries([*stored.values(), *from_files], reader, db)
-    unique = {(conflict.memory_path, conflict.key): conflict for conflict in found}
+    unique = {(conflict.entry_id, conflict.key): conflict for conflict in found}
     return sorted(unique.values(), key=worst_first)
 
 

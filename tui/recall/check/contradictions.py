@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from recall.check.entry_text import ParsedEntry
-from recall.check.findings import Claim, Finding, to_conflict
+from recall.check.findings import Claim, EntryRef, Finding, to_conflict
 from recall.check.hedges import EntrySentence
 from recall.check.known_packages import EXCLUSIVE, RIVALS
 from recall.check.project_state import ProjectState
@@ -42,6 +42,7 @@ class _Assertion:
     """What one sentence states, as it is filed in a bucket."""
 
     profile: EntryProfile
+    ref: EntryRef  # with the sentence's own line
     stated: NormalizedStatement
     sentence: str
     choice: str  # the term left out of the bucket's key, if any
@@ -58,7 +59,7 @@ class ContradictionFinder:
         """Index an entry's sentences: all of a mirror's, but only the summary of any other."""
         prose = (sentence for sentence in parsed.sentences[1:] if not sentence.is_shell)
         for sentence in [s for s in prose if profile.file or not s.in_details][:_MAX_SENTENCES]:
-            for key, assertion in _assertions(profile, sentence):
+            for key, assertion in _assertions(profile, sentence, parsed.ref_at(sentence)):
                 bucket = self._buckets.setdefault(key, [])
                 alike = sum(_agree(assertion, other) for other in bucket)
                 if len(bucket) < _MAX_BUCKET and alike < _MAX_BUCKET // 2:
@@ -76,7 +77,9 @@ class ContradictionFinder:
                     yield conflict
 
 
-def _assertions(profile: EntryProfile, sentence: EntrySentence) -> Iterator[tuple[int, _Assertion]]:
+def _assertions(
+    profile: EntryProfile, sentence: EntrySentence, ref: EntryRef
+) -> Iterator[tuple[int, _Assertion]]:
     """Yield each bucket key of a sentence, with what it asserts there."""
     text = sentence.text
     if not sentence.is_current:
@@ -86,14 +89,14 @@ def _assertions(profile: EntryProfile, sentence: EntrySentence) -> Iterator[tupl
     if not 0 < len(stated.terms) <= _MAX_TERMS or stated.negations > 1:
         return
     terms = frozenset(stated.terms)
-    yield hash(terms), _Assertion(profile, stated, text, "")
+    yield hash(terms), _Assertion(profile, ref, stated, text, "")
     if head != text and _RANKING_WORD.search(text):
         whole = statement(text)
-        yield hash(frozenset(whole.terms)), _Assertion(profile, whole, text, "")
+        yield hash(frozenset(whole.terms)), _Assertion(profile, ref, whole, text, "")
     for term in terms if not stated.negations else ():
         slot = term.partition(" ")[0] if term.startswith(QUANTITY) else RIVALS.get(term)
         if slot:
-            yield hash((terms - {term}, slot)), _Assertion(profile, stated, text, term)
+            yield hash((terms - {term}, slot)), _Assertion(profile, ref, stated, text, term)
 
 
 def _agree(one: _Assertion, other: _Assertion) -> bool:
@@ -148,14 +151,14 @@ def _as_conflict(
         kind=ConflictKind.CONTRADICTION,
         severity=Severity.MEDIUM if undecided else Severity.HIGH,
         description=f"{ours} {'may contradict' if undecided else 'contradicts'} {theirs}{why}.",
-        source_path=right.profile.ref.location,
+        source_path=right.ref.location,
         source_shows=right.sentence,
         trust=trust,
         minimal_fix="Decide which is true, and let it supersede the other."
         if undecided
         else f"Let {theirs} supersede {ours}, or correct that sentence.",
     )
-    return to_conflict(Claim(wrong.profile.ref, "", wrong.sentence), finding, right.profile.ref)
+    return to_conflict(Claim(wrong.ref, "", wrong.sentence), finding, right.ref)
 
 
 def _authority(assertion: _Assertion, *pair: _Assertion) -> tuple[bool, str, int]:

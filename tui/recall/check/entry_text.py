@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from posixpath import basename
@@ -15,13 +15,14 @@ from recall.check.hedges import (
     is_hedging_lead_in,
     mark_hedges,
 )
+from recall.check.note_files import NoteFile
 from recall.model.entry import Entry
 from recall.model.progress import Progress
 from recall.text.markdown import Block, BlockKind, blocks
 from recall.text.markdown_lines import drop_comments
 from recall.text.outline import is_lead_in
 from recall.text.overlap import is_excerpt
-from recall.text.sentences import split_sentences
+from recall.text.sentences import sentence_spans
 
 MAX_CHARACTERS = 100_000
 _HISTORY_FILES = re.compile(r"(?:^|/)(?:archive/|change(?:log|s)\b|history\b)[^/]*$", re.IGNORECASE)
@@ -72,17 +73,33 @@ def is_current(entry: Entry) -> bool:
 class ParsedEntry:
     """An entry with its sentences, of which the first is its topic. `root` is its project's."""
 
-    def __init__(self, entry: Entry, root: Path | None, progress: Progress):
+    def __init__(
+        self, entry: Entry, root: Path | None, progress: Progress, file: NoteFile | None = None
+    ):
         self.entry = entry
+        self.file = file
         self.ref = EntryRef.of(entry, root)
         self.sentences = _sentences(entry, progress)
         self._root_prefix = f"{root.as_posix()}/" if root else ""
+
+    def ref_at(self, sentence: EntrySentence, start: int = 0, end: int = 0) -> EntryRef:
+        """Refer to the entry by the line of its file that holds this span of a sentence."""
+        origin = self.entry.origin
+        if not (self.file and origin and origin.line):
+            return self.ref
+        name = sentence.text[start:end].strip("`")
+        if sentence is self.sentences[0]:
+            line = self.file.find_heading(name, origin.line)
+        else:
+            index, text = next((i, t) for at, i, t in reversed(sentence.lines) if at <= start)
+            line = self.file.find_line(text, name, origin.line + index)
+        return replace(self.ref, location=f"{self.ref.file}:{line}") if line else self.ref
 
     @cached_property
     def mentions(self) -> "list[Mention]":
         """Find everything that is shaped like a path or a symbol, hedged or not."""
         found: list[Mention] = []
-        for sentence in self.sentences:
+        for sentence in (*self.sentences[1:], self.sentences[0]):  # the text is the better quote
             for token in _TOKEN.finditer(sentence.text):
                 if token.lastgroup or not (token[0].isalpha() and token[0][1:].islower()):
                     found += _mentions_in(token, sentence, self._root_prefix)
@@ -111,12 +128,14 @@ def _sentences(entry: Entry, progress: Progress) -> list[EntrySentence]:
     is_repeat = entry.mirrored and details and is_excerpt(entry.summary, details)
     summary = "" if is_repeat else entry.summary
     for in_details, text in enumerate((summary, details)):
-        for passage, is_shell, hedged in _passages(text, decision):
+        for passage, lines, is_shell, hedged in _passages(text, decision):
             # "It was removed" refers to the sentence before, but a table's "Removed" does not.
             previous = found[-1] if len(found) > 1 and not passage.startswith("|") else None
-            for part in [passage] if is_shell else split_sentences(passage):
+            for start, end in [(0, len(passage))] if is_shell else sentence_spans(passage):
                 progress.check()
+                part = passage[start:end]
                 sentence = EntrySentence(part[:MAX_SENTENCE], is_shell, bool(in_details))
+                sentence.lines = [(at - start, index, line) for at, index, line in lines]
                 if not is_shell:
                     mark_hedges(sentence, previous)
                 if hedged:
@@ -130,7 +149,9 @@ def _sentences(entry: Entry, progress: Progress) -> list[EntrySentence]:
     return found
 
 
-def _passages(text: str, decision: bool) -> Iterator[tuple[str, bool, bool]]:
+def _passages(
+    text: str, decision: bool
+) -> Iterator[tuple[str, list[tuple[int, int, str]], bool, bool]]:
     """Yield each paragraph, list item, table row and shell line. Other code is left out.
 
     With each comes whether it is shell, and whether what stands above it hedges it: a heading, a
@@ -148,9 +169,16 @@ def _passages(text: str, decision: bool) -> Iterator[tuple[str, bool, bool]]:
         is_header, is_code = block.kind is BlockKind.HEADER_ROW, block.kind is BlockKind.CODE
         if is_header or (block.kind is BlockKind.PARAGRAPH and not block.depth):
             in_hedged_list = False
-        for passage in filter(None, _passages_in(block, lines)):
+        index = block.start + is_code
+        for parts in _passages_in(block, lines):
+            passage, own, at = " ".join(parts), [], 0
+            for part in parts:
+                own.append((at, index, lines[min(index, len(lines) - 1)]))
+                at, index = at + len(part) + 1, index + 1
+            if not passage:
+                continue
             is_task = bool(_CHECKBOX.match(passage))
-            yield passage, is_code, bool(hedging_level) or in_hedged_list or is_task
+            yield passage, own, is_code, bool(hedging_level) or in_hedged_list or is_task
             if is_header:
                 cells = passage.split("|")
                 in_hedged_list = any(is_hedging_heading(cell, decision) for cell in cells)
@@ -158,15 +186,15 @@ def _passages(text: str, decision: bool) -> Iterator[tuple[str, bool, bool]]:
                 in_hedged_list = is_hedging_lead_in(passage, decision)
 
 
-def _passages_in(block: Block, lines: list[str]) -> list[str]:
+def _passages_in(block: Block, lines: list[str]) -> list[list[str]]:
     """Return a block's text as it is written, so that a conflict can quote it."""
     if block.kind in (BlockKind.HEADER_ROW, BlockKind.ROW):
-        return [lines[block.start].strip()]
+        return [[lines[block.start].strip()]]
     own = [line.strip() for line in block.text.split("\n")]
     if block.kind is BlockKind.CODE:
-        return [line.removeprefix("$ ") for line in own] if block.language in _SHELLS else []
+        return [[line.removeprefix("$ ")] for line in own] if block.language in _SHELLS else []
     # The parser takes the rows of a table that lacks a header for one paragraph.
-    return own if own[-1].startswith("|") else [" ".join(own)]
+    return [[line] for line in own] if own[-1].startswith("|") else [own]
 
 
 @dataclass(frozen=True, slots=True)

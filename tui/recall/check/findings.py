@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from recall.model.conflict import Conflict, ConflictKind, Fix, Severity, Trust
+from recall.model.conflict import Conflict, ConflictKind, Fix, Severity, Trust, split_location
 from recall.model.entry import Entry
 from recall.model.secrets import mask
 from recall.model.text import one_line, shorten
@@ -33,6 +33,10 @@ class EntryRef:
                 location = Path(location).relative_to(root).as_posix()
             location += f":{entry.origin.line}" if entry.origin.line else ""
         return cls(entry.id or None, entry.uid or str(entry.id or location), location)
+
+    @property
+    def file(self) -> str:
+        return split_location(self.location)[0]
 
     @property
     def label(self) -> str:
@@ -84,6 +88,7 @@ def to_conflict(claim: Claim, finding: Finding, other: EntryRef | None = None) -
         minimal_fix=_masked(finding.minimal_fix),
         other_id=other.id if other else None,
         fix=finding.fix,
+        name=_masked(claim.name),
     )
 
 

@@ -187,6 +187,7 @@ class EntrySentence:
     is_current: bool = True
     hedged: list[_Span] = field(default_factory=list)
     removed: list[_Span] = field(default_factory=list)
+    lines: list[tuple[int, int, str]] = field(default_factory=list)  # offset, index and text
 
     def is_claim_at(self, offset: int) -> bool:
         return not any(start <= offset < end for start, end in self.hedged)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from recall.check.contradictions import ContradictionFinder
 from recall.check.duplicates import find_duplicates
 from recall.check.entry_text import MAX_CHARACTERS, ParsedEntry, is_current
+from recall.check.note_files import NoteFile
 from recall.check.project_state import ProjectState
 from recall.check.rules.ambiguity import VaguenessRule
 from recall.check.rules.branches import BranchRule
@@ -16,7 +18,7 @@ from recall.check.rules.paths import PathRule
 from recall.check.rules.symbols import SymbolRule
 from recall.check.statements import EntryProfile
 from recall.codebase.files import ProjectReader
-from recall.model.conflict import Conflict, ConflictKind, worst_first
+from recall.model.conflict import Conflict, ConflictKind, merge_copies, worst_first
 from recall.model.entry import Entry
 from recall.model.progress import Progress
 from recall.model.view import Filters, Project, Scope
@@ -34,6 +36,7 @@ _RULES = (PackageRule, PathRule, SymbolRule, CommandRule, BranchRule, VaguenessR
 class CheckReport:
     """The result of a run.
 
+    A conflict that several files share is listed once, with its `copies`.
     `without_checkout` and `shallow` name the projects whose code or history was missing.
     `changed` says that the store's open conflicts are not what they were before.
     """
@@ -65,13 +68,13 @@ def refresh(
 
 def check_paths(db: Database, name: str, root: Path) -> None:
     """Check a project only for deleted and renamed files, in a fraction of a full check's time."""
-    progress, revisions = Progress(), {}
+    progress = Progress()
     project = _open_project(root, progress)
     rule = PathRule(project)
-    for entry in entries.many(db, _recent_ids(db, Scope.only(name)), MAX_CHARACTERS):
-        revisions[entry.id] = entry.revision
-        if is_current(entry):
-            rule.collect(ParsedEntry(entry, root, progress))
+    recent = entries.many(db, _recent_ids(db, Scope.only(name)), MAX_CHARACTERS)
+    for parsed in _parse(recent, project, progress):
+        rule.collect(parsed)
+    revisions = {entry.id: entry.revision for entry in recent}
     kinds = (ConflictKind.FILE_DELETED, ConflictKind.FILE_RENAMED)
     found = [each for each in rule.conflicts(project.scan_code()) if each.kind in kinds]
     conflicts.save_run(db, revisions, conflicts.undismissed(db, found), kinds)
@@ -127,10 +130,22 @@ def _check_stored(
         elif project.history.is_shallow:
             report.shallow.append(name)
         found += _check_project(read(own), project, global_profiles, progress)[0]
-    report.conflicts = sorted(conflicts.undismissed(db, found), key=worst_first)
+    found = conflicts.undismissed(db, found)
     if not db.read_only or db.private_copy:
-        report.changed = conflicts.save_run(db, revisions, report.conflicts)
+        report.changed = conflicts.save_run(db, revisions, found)
+    report.conflicts = merge_copies(found)
     return report
+
+
+def _parse(
+    given: Iterable[Entry], project: ProjectState | None, progress: Progress
+) -> Iterator[ParsedEntry]:
+    """Parse the entries that are about the present, each mirror together with its file."""
+    open_note = lru_cache(maxsize=16)(NoteFile)
+    for entry in filter(is_current, given):
+        origin = entry.origin if entry.mirrored and entry.id else None
+        file = open_note(origin.path) if origin and origin.is_note else None
+        yield ParsedEntry(entry, project.root if project else None, progress, file)
 
 
 def _check_project(
@@ -146,8 +161,7 @@ def _check_project(
     rules = [rule(project) for rule in _RULES] if project else []
     contradictions = ContradictionFinder(progress)
     profiles: list[EntryProfile] = []
-    for entry in filter(is_current, given):
-        parsed = ParsedEntry(entry, project.root if project else None, progress)
+    for parsed in _parse(given, project, progress):
         profiles.append(profile := EntryProfile.of(parsed))
         contradictions.add(parsed, profile)
         for rule in rules:

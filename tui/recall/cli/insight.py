@@ -109,11 +109,12 @@ def _print_conflict(conflict: Conflict) -> None:
     click.echo(f"{severity}  #{conflict.entry_id} {conflict.type}: {description}")
     for label, place, text in (
         ("memory", conflict.memory_path, conflict.memory_says),
+        *(("also", place, "") for place in conflict.other_places),
         ("source", conflict.source_path, conflict.source_shows),
         ("fix", "", f"{conflict.minimal_fix} (trust: {conflict.trust_source})"),
     ):
-        where = click.style(f"{one_line(place)}  ", fg="cyan") if place else ""
-        click.echo(f"        {click.style(label.ljust(6), dim=True)}  {where}{text}")
+        where = f"{click.style(one_line(place), fg='cyan')}  " if place else ""
+        click.echo(f"        {click.style(label.ljust(6), dim=True)}  {where}{text}".rstrip())
     click.echo()
 
 

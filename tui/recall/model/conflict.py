@@ -1,6 +1,7 @@
 """Conflicts: what an entry says, set against what the code or another entry shows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -66,6 +67,10 @@ class Conflict:
     `key` identifies it within its entry, stays the same between runs and holds no text. Of two
     entries, `entry_id` is the one to give up and `other_id` the one to trust. A passage that is not
     in the store has no `entry_id`.
+
+    `memory_path` has the line of the statement itself, and `name` is the path, symbol, package or
+    command in it that is wrong. `copies` are the same finding in other places: the store keeps
+    each by itself, and `merge_copies` joins them for a list.
     """
 
     kind: ConflictKind
@@ -81,6 +86,17 @@ class Conflict:
     minimal_fix: str
     other_id: int | None = None
     fix: Fix | None = None
+    name: str = ""
+    copies: "tuple[Conflict, ...]" = ()
+
+    @property
+    def with_copies(self) -> "tuple[Conflict, ...]":
+        return (self, *self.copies)
+
+    @property
+    def other_places(self) -> list[str]:
+        """List the copies' files and lines."""
+        return list(dict.fromkeys(copy.memory_path for copy in self.with_copies))[1:]
 
     @property
     def type(self) -> ConflictType:
@@ -103,9 +119,32 @@ class Conflict:
             "source_shows": self.source_shows,
             "trust_source": self.trust_source.value,
             "minimal_fix": self.minimal_fix,
+            **({"copies": self.other_places} if self.other_places else {}),
         }
 
 
-def worst_first(conflict: Conflict) -> tuple[bool, int, str, str]:
+def split_location(location: str) -> tuple[str, int | None]:
+    """Split `AGENTS.md:14` into its file and line. `recall:#12` has no line."""
+    file, _, line = location.rpartition(":")
+    return (file, int(line)) if line.isascii() and line.isdigit() else (location, None)
+
+
+def worst_first(conflict: Conflict) -> tuple[bool, int, str, int, str]:
     """Return the key by which every list of conflicts is sorted."""
-    return not conflict.high, conflict.entry_id or 0, conflict.memory_path, conflict.description
+    file, line = split_location(conflict.memory_path)
+    return not conflict.high, conflict.entry_id or 0, file, line or 0, conflict.description
+
+
+def merge_copies(found: Iterable[Conflict]) -> list[Conflict]:
+    """List conflicts worst first, with those about one text in several files as one."""
+    groups: dict[object, list[Conflict]] = {}
+    for conflict in sorted(found, key=_most_visible_first):
+        in_a_file = conflict.other_id is None and not conflict.memory_path.startswith("recall:#")
+        same = (conflict.kind, conflict.description, conflict.memory_says)
+        groups.setdefault(same if in_a_file else id(conflict), []).append(conflict)
+    merged = (replace(first, copies=tuple(rest)) for first, *rest in groups.values())
+    return sorted(merged, key=worst_first)
+
+
+def _most_visible_first(conflict: Conflict) -> tuple[object, ...]:
+    return not conflict.high, conflict.memory_path.count("/"), *worst_first(conflict)

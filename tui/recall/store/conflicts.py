@@ -4,7 +4,15 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
-from recall.model.conflict import Conflict, ConflictKind, Fix, Severity, Trust, worst_first
+from recall.model.conflict import (
+    Conflict,
+    ConflictKind,
+    Fix,
+    Severity,
+    Trust,
+    merge_copies,
+    worst_first,
+)
 from recall.model.history import Actor
 from recall.model.view import Scope
 from recall.store import metadata
@@ -31,13 +39,13 @@ def worst_severities(db: Database, ids: Iterable[int]) -> dict[int, Severity]:
 
 
 def open_conflicts(db: Database, scope: Scope) -> list[Conflict]:
-    """List the open conflicts in a scope, worst first."""
+    """List the open conflicts in a scope, worst first, with the copies of each under it."""
     within = in_scope(scope)
     sql = (
         f"SELECT report {_OPEN} AND EXISTS"
         f" (SELECT 1 FROM recall_entries r WHERE r.id = c.entry_id AND {within.sql})"
     )
-    return _parse_reports(db.column(sql, *within.arguments))
+    return merge_copies(map(_parse_report, db.column(sql, *within.arguments)))
 
 
 def is_open(db: Database, conflict: Conflict) -> bool:
@@ -52,21 +60,22 @@ def undismissed(db: Database, found: Iterable[Conflict]) -> list[Conflict]:
 
 
 def dismiss(db: Database, actor: Actor, conflict: Conflict) -> int | None:
-    """Dismiss a conflict for good, and return the step that undoes it.
+    """Dismiss a conflict and its copies for good, and return the step that undoes it.
 
     The step holds a revision that changes nothing. When it is undone, a trigger reopens the
     conflict.
     """
     with step(db, actor) as current:
-        db.execute("INSERT INTO recall_record VALUES (?, NULL, 0, 1)", (conflict.entry_id,))
-        db.execute(
-            "INSERT OR IGNORE INTO recall_dismissals VALUES (?, ?)", (conflict.key, current.id)
-        )
-        db.execute(
-            "UPDATE recall_conflicts SET dismissed = 1, closed_by = ?"
-            " WHERE entry_id = ? AND key = ?",
-            (current.id, conflict.entry_id, conflict.key),
-        )
+        for each in conflict.with_copies:
+            db.execute("INSERT INTO recall_record VALUES (?, NULL, 0, 1)", (each.entry_id,))
+            db.execute(
+                "INSERT OR IGNORE INTO recall_dismissals VALUES (?, ?)", (each.key, current.id)
+            )
+            db.execute(
+                "UPDATE recall_conflicts SET dismissed = 1, closed_by = ?"
+                " WHERE entry_id = ? AND key = ?",
+                (current.id, each.entry_id, each.key),
+            )
     return current.id
 
 
@@ -121,7 +130,9 @@ def _still_current(
 
 
 def _to_report(conflict: Conflict) -> str:
-    return json.dumps(asdict(conflict), ensure_ascii=False)
+    fields = asdict(conflict)
+    del fields["copies"]
+    return json.dumps(fields, ensure_ascii=False)
 
 
 def _parse_reports(reports: Iterable[str]) -> list[Conflict]:

@@ -84,6 +84,7 @@ def fix_and_dismiss(
     """
     from recall.check.resolve import Remedy, resolve
 
+    found = [each for conflict in found for each in conflict.with_copies]
     if unknown := set(dismissed) - {conflict.entry_id for conflict in found}:
         raise NotFound(f"#{min(unknown)} has no open conflict here: 'recall check' lists them.")
     if not (fix or dismissed):

@@ -45,7 +45,9 @@ class BranchRule(CodeRule):
         for sentence in parsed.sentences:
             if is_focus or _FOCUS.search(sentence.text):
                 branches = [b.removeprefix("origin/") for b in _BRANCH.findall(sentence.text)]
-                named += [Claim(parsed.ref, branch, sentence.text) for branch in branches]
+                named += [
+                    Claim(parsed.ref_at(sentence), branch, sentence.text) for branch in branches
+                ]
                 if _says_finished(sentence.text):
                     finished.update(branches or [claim.name for claim in named])
         self._claims += [

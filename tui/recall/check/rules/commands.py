@@ -120,7 +120,8 @@ def _as_claim(
     # A walk-through that sets up another project, or defines the command as it goes.
     whole = f"{parsed.entry.summary}\n{parsed.entry.details or ''}"
     certain = explicit and not redirected and not _SETS_UP.search(whole)
-    return _CommandClaim(parsed.ref, command[0], sentence.text, ecosystem, target, certain)
+    ref = parsed.ref_at(sentence, *command.span())
+    return _CommandClaim(ref, command[0], sentence.text, ecosystem, target, certain)
 
 
 def _is_shorthand(program: str, target: str) -> bool:

@@ -54,7 +54,7 @@ class PackageRule(CodeRule):
             is_claimed = name not in removed and sentence.is_claim_at(mention.start)
             if not is_claimed or (sentence is topic and name in in_text):
                 continue
-            claim = Claim(parsed.ref, name, sentence.text)
+            claim = Claim(parsed.ref_at(sentence, mention.start, mention.end), name, sentence.text)
             if name in self.project.dependencies:
                 if finding := self._other_version(mention):
                     self._outdated.append(to_conflict(claim, finding))

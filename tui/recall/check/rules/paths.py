@@ -57,9 +57,8 @@ class PathRule(CodeRule):
                 continue
             pointed_at = bool(_POINTS_AT.search(mention.before))
             says = mention.sentence.text
-            claim = _PathClaim(
-                parsed.ref, path, says, mention.written, pointed_at, base_folder, named
-            )
+            ref = parsed.ref_at(mention.sentence, mention.start, mention.end)
+            claim = _PathClaim(ref, path, says, mention.written, pointed_at, base_folder, named)
             namesakes = self.project.paths.ending_in(path)
             if "/" in path or not namesakes:
                 self._missing.append(claim)

@@ -64,8 +64,9 @@ class SymbolRule(CodeRule):
         for symbol in symbols:
             cited_file = self._cited_file(symbol, paths)
             says, words = symbol.sentence.text, context if _is_pointer(symbol) else None
+            ref = parsed.ref_at(symbol.sentence, symbol.start, symbol.end)
             self._claims.append(
-                _SymbolClaim(parsed.ref, symbol.name, says, symbol.owner, cited_file, words)
+                _SymbolClaim(ref, symbol.name, says, symbol.owner, cited_file, words)
             )
             self.project.wanted.symbols.add(symbol.name)
             if cited_file:
