@@ -1,6 +1,7 @@
 """Who changed what. A step is one action, and holds one revision for each entry it touched."""
 
 from enum import StrEnum
+from pathlib import PurePath
 from typing import NamedTuple
 
 from recall.model.entry import Entry
@@ -78,6 +79,7 @@ class Revision(NamedTuple):
     undone: bool = False
     is_undo: bool = False
     dismissal: bool = False  # of a conflict, which changes nothing in the entry
+    wrote_files: bool = False  # its step did, and the entry followed in a step of sync
 
     @property
     def topic(self) -> str:
@@ -92,7 +94,7 @@ class Revision(NamedTuple):
     def idle(self) -> bool:
         """Whether nothing changed in the end."""
         same = (self.before is None) == (self.after is None) and not self.fields
-        return same and not self.dismissal
+        return same and not (self.dismissal or self.wrote_files)
 
     @property
     def action(self) -> str:
@@ -104,6 +106,8 @@ class Revision(NamedTuple):
         match self.fields:
             case () if self.dismissal:
                 return "dismissed a conflict of"
+            case () if self.wrote_files:
+                return "wrote the file of"
             case ("archived_at",):
                 return "archived" if self.after.entry.archived else "restored"
             case ("pinned",):
@@ -129,16 +133,20 @@ class Revision(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One action by one actor, with the revisions that it made."""
+    """One action by one actor, with the revisions that it made and the files that it wrote."""
 
     id: int
     at: str
     actor: Actor
     revisions: tuple[Revision, ...]
+    files: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
         """The step in words: `edited #12 Webhook retries`, or `archived 3 entries`."""
+        if self.files:
+            names = [one_line(PurePath(path).name) for path in self.files]
+            return f"wrote {' and '.join(names) if len(names) < 3 else count(len(names), 'file')}"
         # Deleting an entry also unlinks its neighbours, which is not worth naming.
         main = [r for r in self.revisions if r.action != "unlinked"] or self.revisions
         if len(main) == 1:

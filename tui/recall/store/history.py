@@ -20,7 +20,8 @@ _REVISIONS = """
         CASE WHEN next.id IS NULL THEN (SELECT state FROM recall_states WHERE id = v.entry_id)
             ELSE next.before END,
         v.unreviewed, s.undone, s.undo_of IS NOT NULL,
-        EXISTS (SELECT 1 FROM recall_dismissals WHERE step_id = v.step_id)
+        EXISTS (SELECT 1 FROM recall_dismissals WHERE step_id = v.step_id),
+        EXISTS (SELECT 1 FROM recall_written_files WHERE step_id = v.step_id)
     FROM recall_revisions v
     CROSS JOIN recall_steps s ON s.id = v.step_id
     LEFT JOIN recall_revisions next ON next.id = (
@@ -119,6 +120,17 @@ def inbox(db: Database, scope: Scope) -> list[InboxItem]:
         )
         for entry_id, ids, at, writers, topic, action in db.rows(sql, *within.arguments)
     ]
+
+
+def drop_damaged(db: Database) -> None:
+    """Delete the revisions that cannot be read back."""
+    damaged = []
+    for revision_id, before in db.execute("SELECT id, before FROM recall_revisions"):
+        try:
+            _state(before)
+        except StoreError:
+            damaged.append(revision_id)
+    db.execute(f"DELETE FROM recall_revisions WHERE id {IN_LIST}", (json_list(damaged),))
 
 
 def _select(db: Database, condition: Condition, limit: int | None = None) -> list[Revision]:

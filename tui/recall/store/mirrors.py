@@ -85,6 +85,16 @@ def save(db: Database, rows: Iterable[Mirror]) -> None:
     db.executemany(f"INSERT OR REPLACE INTO recall_mirrors VALUES ({marks})", rows)
 
 
+def move_to(db: Database, entry_id: int, wanted: Mirror) -> None:
+    """Tie an entry to another record of its file. A row that holds that place takes its old one."""
+    for own in db.rows(f"{_SELECT} WHERE entry_id = ? AND file = ?", entry_id, wanted.file)[:1]:
+        row, other = Mirror(*own), find(db, wanted.identity)
+        forget(db, row)
+        save(db, [row._replace(identity=wanted.identity, part=wanted.part)])
+        if other and other.identity != row.identity:
+            save(db, [other._replace(identity=row.identity, part=row.part)])
+
+
 def is_mirror(db: Database, entry_id: int) -> bool:
     return bool(db.value("SELECT 1 FROM recall_mirrors WHERE entry_id = ?", entry_id))
 

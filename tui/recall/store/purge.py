@@ -9,7 +9,7 @@ from pathlib import Path
 from recall.model.entry import Entry
 from recall.model.errors import NotFound, StoreBusy
 from recall.model.history import USER
-from recall.store import entries, history, index, metadata, specwright
+from recall.store import entries, history, index, metadata, specwright, written_files
 from recall.store.backups import backups_of
 from recall.store.connection import IN_LIST, Database, json_list, translate_errors
 from recall.store.opening import connect_without_writing
@@ -52,6 +52,7 @@ def erase(db: Database, ids: Sequence[int]) -> None:
         db.execute(f"DELETE FROM recall_revisions WHERE entry_id {IN_LIST}", (json_list(ids),))
         _erase_links_from_history(db, set(ids))
         db.execute("DELETE FROM recall_injections")
+        written_files.erase(db)
         # Both kinds of index keep a deleted entry's words until they are built again.
         index.reset(db)
         specwright.rebuild_index(db)

@@ -13,7 +13,7 @@ from typing import Any
 from recall.model import times
 from recall.model.errors import StoreError
 from recall.model.stats import SalvageResult
-from recall.store import index, integrity
+from recall.store import history, index, integrity
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.opening import open_store
 from recall.store.sqlite_file_format import Bytes, PageReader, RawRow
@@ -43,11 +43,11 @@ _CLEAN_UP = (
         f"DELETE FROM {table} WHERE entry_id NOT IN (SELECT id FROM memory_entries)"
         for table in ("recall_mirror_names", "recall_mirror_links")
     ),
-    "DELETE FROM recall_revisions WHERE step_id NOT IN (SELECT id FROM recall_steps)"
-    " OR NOT json_valid(coalesce(before, '{}'))",
+    "DELETE FROM recall_revisions WHERE step_id NOT IN (SELECT id FROM recall_steps)",
     "DELETE FROM recall_revisions WHERE entry_id NOT IN (SELECT id FROM memory_entries)"
     " AND entry_id NOT IN (SELECT entry_id FROM recall_revisions WHERE before IS NOT NULL)",
     "DELETE FROM recall_steps WHERE id NOT IN (SELECT step_id FROM recall_revisions)",
+    "DELETE FROM recall_written_files WHERE step_id NOT IN (SELECT id FROM recall_steps)",
     "DELETE FROM recall_settings WHERE NOT json_valid(value)",
     "DELETE FROM recall_injections WHERE NOT json_valid(entry_ids)",
     # The next sync reads every source again, and brings lost mirrors back.
@@ -107,6 +107,7 @@ def _rebuild(db: Database, pages: PageReader) -> SalvageResult:
         lost = db.column(_LOST_IDS)
         db.execute(f"DELETE FROM recall_mirrors WHERE entry_id {IN_LIST}", (json_list(lost),))
         _keep_ids_unused(db, lost)
+        history.drop_damaged(db)
         for statement in (*_CLEAN_UP, *(sql for _, sql in triggers)):
             db.execute(statement)
         integrity.rebuild_derived_data(db)

@@ -86,6 +86,15 @@ def is_synced(db: Database, file: str) -> bool:
     return bool(db.value(sql, file))
 
 
+def holders(db: Database, file: str) -> list[str]:
+    """List the sources that held a file at their last sync, or have mirrors from it."""
+    return db.column(
+        "SELECT source FROM recall_mirrors WHERE file = ?1"
+        " UNION SELECT source FROM recall_source_files WHERE file = ?1",
+        file,
+    )
+
+
 def entry_count(db: Database, source: str) -> int:
     sql = (
         "SELECT count(*) FROM recall_mirrors m CROSS JOIN recall_entries e ON e.id = m.entry_id"

@@ -12,6 +12,10 @@ from recall.store.connection import Database
 T = TypeVar("T")
 
 BATCH = 200
+_HAS_CHANGES = """
+    SELECT EXISTS (SELECT 1 FROM recall_revisions WHERE step_id = ?1)
+        OR EXISTS (SELECT 1 FROM recall_written_files WHERE step_id = ?1)
+"""
 
 
 @dataclass(slots=True)
@@ -35,7 +39,7 @@ def step(db: Database, actor: Actor, resume: int | None = None) -> Iterator[Open
         db.execute("UPDATE recall_state SET step = ?", (current.id,))
         yield current
         db.execute("UPDATE recall_state SET step = NULL")
-        if not db.value("SELECT 1 FROM recall_revisions WHERE step_id = ? LIMIT 1", current.id):
+        if not db.value(_HAS_CHANGES, current.id):
             db.execute("DELETE FROM recall_steps WHERE id = ?", (current.id,))
             current.id = None
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, cast
 
 from recall.model import times
-from recall.model.entry import Changes, Entry, effective_changes, is_edit, tags_without
+from recall.model.entry import MAX_ID, Changes, Entry, effective_changes, is_edit, tags_without
 from recall.model.errors import EditConflict, NotFound
-from recall.model.history import Actor, EntryState, Revision, Step, changed_fields
-from recall.store import entries, history, links, rows
+from recall.model.history import Actor, ActorKind, EntryState, Revision, Step, changed_fields
+from recall.store import entries, history, links, rows, written_files
 from recall.store.connection import Database
 from recall.store.steps import step
 
@@ -19,15 +19,31 @@ _NEWEST_STEP = """
 _MERGED_FIELDS = {"tags", "links"}
 
 
-def undo(db: Database, actor: Actor, step_id: int | None = None) -> Step:
-    """Undo a step, unless later changes built on it. The default is the newest not made by sync."""
+def undo(
+    db: Database, actor: Actor, step_id: int | None = None, *, check_later_changes: bool = True
+) -> Step:
+    """Undo a step, unless later changes built on it. The default is the newest not made by sync.
+
+    Putting back the files that the step wrote is up to the caller.
+    """
     with step(db, actor) as current:
-        revisions = _newest(db) if step_id is None else _still_undoable(db, step_id)
-        first = revisions[0]
-        _reverse(db, revisions)
-        db.execute("UPDATE recall_steps SET undone = 1 WHERE id = ?", (first.step_id,))
-        db.execute("UPDATE recall_steps SET undo_of = ? WHERE id = ?", (first.step_id, current.id))
-    return Step(first.step_id, first.at, first.actor, tuple(revisions))
+        undone = _read_step(db, step_id or newest_step(db, before=current.id))
+        # A step that wrote files is judged by them, since sync has changed their mirrors since.
+        if step_id and check_later_changes and not undone.files:
+            _check_not_built_upon(db, undone.revisions)
+        _reverse(db, undone.revisions)
+        db.execute("UPDATE recall_steps SET undone = 1 WHERE id = ?", (undone.id,))
+        db.execute("UPDATE recall_steps SET undo_of = ? WHERE id = ?", (undone.id, current.id))
+    return undone
+
+
+def newest_step(db: Database, before: int | None = None) -> int:
+    """Find the step that an undo would take back, or the one that comes after `before`."""
+    step_id = before or MAX_ID
+    while (step_id := db.value(_NEWEST_STEP, step_id)) is not None:
+        if written_files.of_step(db, step_id) or history.of_step(db, step_id):
+            return int(step_id)
+    raise NotFound("There is nothing to undo.")
 
 
 def revert(db: Database, actor: Actor, revision_ids: Sequence[int]) -> int | None:
@@ -68,18 +84,17 @@ def restore_revision(
     return current.id
 
 
-def _newest(db: Database) -> list[Revision]:
-    step_id = db.value("SELECT step FROM recall_state")
-    while (step_id := db.value(_NEWEST_STEP, step_id)) is not None:
-        if revisions := history.of_step(db, step_id):
-            return revisions
-    raise NotFound("There is nothing to undo.")
-
-
-def _still_undoable(db: Database, step_id: int) -> list[Revision]:
-    revisions = history.of_step(db, step_id)
-    if not revisions or revisions[0].undone:
+def _read_step(db: Database, step_id: int) -> Step:
+    found = db.rows("SELECT at, kind, name FROM recall_steps WHERE id = ? AND NOT undone", step_id)
+    revisions = tuple(history.of_step(db, step_id))
+    files = tuple(file.path for file in written_files.of_step(db, step_id))
+    if not (found and (revisions or files)):
         raise NotFound("That step has been undone already.")
+    at, kind, name = found[0]
+    return Step(step_id, at, Actor(ActorKind(kind), name), revisions, files)
+
+
+def _check_not_built_upon(db: Database, revisions: Sequence[Revision]) -> None:
     latest = {revision.entry_id: revision for revision in reversed(revisions)}
     for revision in latest.values():
         if _built_upon(revision, history.current_state(db, revision.entry_id)):
@@ -87,7 +102,6 @@ def _still_undoable(db: Database, step_id: int) -> list[Revision]:
                 f"#{revision.entry_id} has been changed since, so that step stays: "
                 "restore one of its revisions instead."
             )
-    return revisions
 
 
 def _built_upon(revision: Revision, present: EntryState | None) -> bool:

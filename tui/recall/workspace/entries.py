@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recall.model.entry import Changes, Draft, Entry, tags_without
-from recall.model.errors import StoreError
+from recall.model.errors import EditConflict, StoreError
 from recall.model.history import EntryState, Retagged, Revision, Step, Written, changed_fields
 from recall.model.links import RELATED, Related
-from recall.store import entries, history, links, projects, purge, tags, writing
+from recall.store import entries, history, links, projects, purge, tags, writing, written_files
 from recall.store import undo as undoing
 from recall.store.steps import in_one_step, step
 from recall.workspace.core import Workspace
@@ -194,8 +194,30 @@ def revisions_of_step(workspace: Workspace, step_id: int | None) -> list[Revisio
 
 
 def undo(workspace: Workspace, step_id: int | None = None) -> Step:
-    """Take back a step: by default the newest by anyone but sync."""
-    return undoing.undo(workspace.db, workspace.actor, step_id)
+    """Take back a step, with the files that it wrote: by default the newest by anyone but sync."""
+    db = workspace.db
+    with db.transaction():
+        chosen = step_id or undoing.newest_step(db)
+        while step_id is None and _stays_refused(workspace, chosen):
+            chosen = undoing.newest_step(db, before=chosen)
+        if not written_files.of_step(db, chosen):
+            return undoing.undo(db, workspace.actor, chosen, check_later_changes=bool(step_id))
+    from recall.workspace import mending  # slow to load, as it brings sync with it
+
+    return mending.undo(workspace, chosen)
+
+
+def _stays_refused(workspace: Workspace, step_id: int) -> bool:
+    """Tell whether an undo has said that it cannot restore a step's files, and still cannot."""
+    if not any(file.refused for file in written_files.of_step(workspace.db, step_id)):
+        return False
+    from recall.workspace import mending
+
+    try:
+        mending.reversals(workspace, step_id)
+    except EditConflict:
+        return True
+    return False
 
 
 def last_known(workspace: Workspace, entry_id: int) -> Entry | None:

@@ -35,6 +35,7 @@ _BROWSER_SECTIONS = {
 }
 _OTHER_TITLES = {
     "chart": "Activity chart",
+    "diff": "The diff of a file",
     "rename": "Renaming a tag",
     "rows": "Review lists",
     "unsaved": "Leaving the form",

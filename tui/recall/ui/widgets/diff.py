@@ -1,11 +1,13 @@
-"""Entries and their diffs, as lines for a TextPane."""
+"""Entries, their diffs and those of files, as lines for a TextPane."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
+from recall.mend.change import FileChange, path_from
 from recall.model import times
 from recall.model.entry import Entry
 from recall.model.entry_text import distinct_summary
@@ -80,6 +82,21 @@ def difference(before: EntryState | None, after: EntryState | None) -> list[Line
     return lines or prose("No difference.", MUTED)
 
 
+def file_lines(change: FileChange, root: Path) -> list[Line]:
+    """Name a file, then show the lines that change in it, with their numbers."""
+    fate = "  new file" if change.before is None else "  removed" if change.after is None else ""
+    lines = [Line([(one_line(path_from(root, change.path)), f"bold {PLAIN}"), (fate, MUTED)])]
+    for index, hunk in enumerate(change.hunks()):
+        lines += [Line([("⋯", MUTED)], (" " * 7, MUTED))] if index else []
+        for old_at, old, new_at, new in hunk:
+            same = ((" ", [(line, MUTED)]) for line in old)
+            for sign, pieces in same if old == new else _replaced_lines(old, new):
+                old_at, new_at = old_at + (sign != "+"), new_at + (sign != "-")
+                number = new_at if sign == "+" else old_at
+                lines.append(Line(pieces, (f"{number:4} {sign} ", MUTED)))
+    return lines if len(lines) > 1 else [*lines, *prose("Only a masked value changes.", MUTED)]
+
+
 def _values(state: EntryState | None, name: str) -> list[str]:
     """Return a field as lines, or as short items."""
     if state is None:
@@ -123,13 +140,18 @@ def _compare_lines(old: list[str], new: list[str]) -> Iterator[tuple[str, Sequen
     for same, removed, added in _runs(old, new):
         if same:
             yield from ((" ", [piece]) for piece in _fold_unchanged(same))
-        elif removed and added and len(removed) + len(added) <= _MAX_LINES_WORD_BY_WORD:
-            pairs = list(zip_longest(removed, added, fillvalue=""))
-            yield from (("-", _emphasise_changes(a, b, REMOVED)) for a, b in pairs[: len(removed)])
-            yield from (("+", _emphasise_changes(b, a, ADDED)) for a, b in pairs[: len(added)])
         else:
-            yield from (("-", [(line, REMOVED)]) for line in removed)
-            yield from (("+", [(line, ADDED)]) for line in added)
+            yield from _replaced_lines(removed, added)
+
+
+def _replaced_lines(removed: list[str], added: list[str]) -> Iterator[tuple[str, Sequence[Piece]]]:
+    if removed and added and len(removed) + len(added) <= _MAX_LINES_WORD_BY_WORD:
+        pairs = list(zip_longest(removed, added, fillvalue=""))
+        yield from (("-", _emphasise_changes(a, b, REMOVED)) for a, b in pairs[: len(removed)])
+        yield from (("+", _emphasise_changes(b, a, ADDED)) for a, b in pairs[: len(added)])
+    else:
+        yield from (("-", [(line, REMOVED)]) for line in removed)
+        yield from (("+", [(line, ADDED)]) for line in added)
 
 
 def _runs(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str], list[str]]]:

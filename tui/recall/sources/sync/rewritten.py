@@ -1,0 +1,114 @@
+"""Reading single mirrored files outside a sync, and following those that recall has written."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from recall.model.view import Project
+from recall.sources.merge import digest
+from recall.sources.protocol import Source, Unreadable
+from recall.sources.readers.files import list_files
+from recall.sources.readers.registry import readers
+from recall.sources.sync import discovery
+from recall.sources.sync.pipeline import sync_sources
+from recall.sources.sync.read import FoundRecord, IdentitySet, ResolvedFile, identify
+from recall.store import mirrors, sources
+from recall.store.connection import Database
+from recall.system.config import Config
+
+
+class ReadFile(NamedTuple):
+    """A mirrored file as it is now. `path` is the one that its source lists, and may be a link."""
+
+    source: Source
+    path: Path
+    records: list[FoundRecord]
+
+
+class MirroredFiles:
+    """The files of the accepted sources, by their real paths."""
+
+    def __init__(self, db: Database, config: Config, project: Project) -> None:
+        self._db = db
+        self._places = discovery.places_for(db, config, project)
+        self._listings: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def _sources(self) -> dict[str, Source]:
+        rows = sources.known(self._db)
+        known = {discovery.source_id(s): s for s in discovery.known_sources(self._db, self._places)}
+        return {id_: s for id_, s in known.items() if id_ in rows and rows[id_].accepted}
+
+    def read(self, real_path: str) -> ReadFile | None:
+        """Read a file as a sync would. None if no source holds it, or it cannot be read."""
+        for id_ in sources.holders(self._db, digest(real_path)):
+            source = self._sources.get(id_)
+            if source and not source.aside and (listed := self._listed(id_).get(real_path)):
+                file = ResolvedFile(source, id_, Path(listed), real_path)
+                try:
+                    items = readers()[source.tool].read(file.path, source, self._places)
+                    with closing(IdentitySet()) as seen:
+                        found = [f for f in identify(items, file, seen) if type(f) is FoundRecord]
+                except (OSError, Unreadable):
+                    return None
+                return ReadFile(source, file.path, found)
+        return None
+
+    def _listed(self, source_id: str) -> dict[str, str]:
+        if source_id not in self._listings:
+            source = self._sources[source_id]
+            paths = list_files(readers()[source.tool], source).files
+            self._listings[source_id] = {os.path.realpath(path): path for path in paths}
+        return self._listings[source_id]
+
+    def by_entry(self, file: ReadFile) -> dict[int, FoundRecord]:
+        """Map the id of each entry that mirrors one of the file's records to that record."""
+        return {
+            row.entry_id: found
+            for found in file.records
+            if (row := mirrors.find(self._db, found.row.identity, found.row.file, found.row.part))
+        }
+
+    def keep_entries(self, before: ReadFile, after: ReadFile) -> None:
+        """Tie each record of a file that we rewrote to the entry that it had.
+
+        A sync goes by headings, or else by text, so it could not tell after both changed, nor after
+        the first of two equal headings went.
+        """
+        entry_ids = {found.row.identity: id_ for id_, found in self.by_entry(before).items()}
+        for old, new in _pairs(before.records, after.records):
+            if old.row.identity != new.row.identity and old.row.identity in entry_ids:
+                mirrors.move_to(self._db, entry_ids[old.row.identity], new.row)
+
+    def sync(self, real_paths: Collection[str]) -> None:
+        """Sync the sources that hold these files. One that the user has not met yet is accepted."""
+        db, everything = self._db, list(self._sources.values())
+        holders = {path: sources.holders(db, digest(path)) for path in real_paths}
+        ids = {id_ for held in holders.values() for id_ in held}
+        chosen = [source for id_, source in self._sources.items() if id_ in ids]
+        if new := [Path(path) for path, held in holders.items() if not held]:
+            everything, known = discovery.find_sources(db, self._places), sources.known(db)
+            around = [s for s in everything if any(p.is_relative_to(s.path.resolve()) for p in new)]
+            discovery.decide(db, (s for s in around if discovery.source_id(s) not in known), True)
+            chosen += (source for source in around if source not in chosen)
+        sync_sources(db, self._places, [s for s in chosen if not s.aside], everything)
+
+
+def _pairs(
+    old: Sequence[FoundRecord], new: Sequence[FoundRecord]
+) -> Iterable[tuple[FoundRecord, FoundRecord]]:
+    """Pair a file's records before and after an edit: by their text, their topic or their order."""
+    before, after = ([found.row.body for found in side] for side in (old, new))
+    for tag, a, a_end, b, b_end in SequenceMatcher(None, before, after, False).get_opcodes():
+        gone, come = list(old[a:a_end]), list(new[b:b_end])
+        for found in list(gone) if tag == "replace" else ():
+            topic = found.record.draft.topic
+            if same := next((f for f in come if f.record.draft.topic == topic), None):
+                gone.remove(found)
+                come.remove(same)
+                yield found, same
+        yield from zip(gone, come, strict=False)

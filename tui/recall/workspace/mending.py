@@ -1,0 +1,103 @@
+"""Mending the files that agents read: writing planned changes as one step, and taking them back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from recall.mend.change import FileChange, mode_of, name_files, read_if_there, write_changes
+from recall.model.errors import EditConflict, InvalidInput
+from recall.model.history import ActorKind, Step
+from recall.sources.sync.rewritten import MirroredFiles
+from recall.store import undo as undoing
+from recall.store import written_files
+from recall.store.steps import step
+from recall.system.files import short_path
+from recall.workspace.core import Done, Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Mending:
+    """What one step will do: `changes` to files, and `in_store` whatever goes with them.
+
+    `done` begins the notice, as in "Removed the dead link". `entry_ids` are the entries whose
+    history shows the step. `notes` say what is left as it is, and where to mend that.
+    """
+
+    done: str
+    changes: Sequence[FileChange]
+    entry_ids: Sequence[int] = ()
+    notes: Sequence[str] = ()
+    in_store: Callable[[Workspace], object] | None = None
+
+
+def write(workspace: Workspace, mending: Mending) -> Done:
+    """Write the files as one step of undo, and bring their mirrors up to date."""
+    db, files = workspace.db, _files_of_the_user(workspace)
+    changes = [change for change in mending.changes if change.before != change.after]
+    with step(db, workspace.actor) as current:
+        if mending.in_store:
+            mending.in_store(workspace)
+        for change in changes:
+            written_files.record(db, change.path, change.before, change.after, mode_of(change.path))
+        written_files.mention(db, mending.entry_ids if changes else ())
+        _write_keeping_entries(files, changes)
+    if not changes:
+        return Done(current.id, f"{mending.done}.")
+    files.sync([str(change.path) for change in changes])
+    written_files.drop_unneeded(db)
+    names = name_files(workspace.project.root, (change.path for change in changes))
+    return Done(current.id, f"{mending.done}; wrote {names}.")
+
+
+def undo(workspace: Workspace, step_id: int) -> Step:
+    """Take back a step that wrote files. If one of them cannot be restored, change nothing."""
+    db, files = workspace.db, _files_of_the_user(workspace)
+    try:
+        with db.transaction():
+            undone = undoing.undo(db, workspace.actor, step_id)
+            _write_keeping_entries(files, reversals(workspace, step_id))
+    except EditConflict:
+        written_files.note_refusal(db, step_id)
+        raise
+    files.sync(undone.files)
+    written_files.drop_unneeded(db)
+    return undone
+
+
+def reversals(workspace: Workspace, step_id: int) -> list[FileChange]:
+    """Plan to put back the files that a step wrote. Raise EditConflict with why one cannot be."""
+    changes = []
+    for file in written_files.of_step(workspace.db, step_id):
+        if not file.path:
+            raise _not_restorable("A purge has erased the copy of the file that this step wrote")
+        path = Path(file.path)
+        present, former = read_if_there(path), written_files.former_bytes(workspace.db, file)
+        if written_files.checksum(present) == file.before:  # as after `git restore`
+            continue
+        if written_files.checksum(present) != file.after:
+            raise _not_restorable(f"{short_path(path)} has changed since recall wrote it")
+        if file.before and former is None:
+            raise _not_restorable(f"The copy of {short_path(path)} is no longer kept")
+        changes.append(FileChange(path, present, former, file.mode))
+    return changes
+
+
+def _not_restorable(cause: str) -> EditConflict:
+    return EditConflict(
+        f"{cause}, so nothing was undone: put it back by hand or with git. "
+        "The next undo goes on to the step before."
+    )
+
+
+def _files_of_the_user(workspace: Workspace) -> MirroredFiles:
+    if workspace.actor.kind is not ActorKind.USER:
+        raise InvalidInput("Only the user can have recall write the files that agents read.")
+    return MirroredFiles(workspace.db, workspace.config, workspace.project)
+
+
+def _write_keeping_entries(files: MirroredFiles, changes: Sequence[FileChange]) -> None:
+    read = [files.read(str(change.path)) for change in changes]
+    write_changes(changes)
+    for change, before in zip(changes, read, strict=True):
+        if before and (after := files.read(str(change.path))):
+            files.keep_entries(before, after)
