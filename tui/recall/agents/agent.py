@@ -95,6 +95,8 @@ class StartFolder(NamedTuple):
     folder: Path
     root: Path
     main_root: Path
+    # Its subfolders that hold instruction files. The start hook has no use for them.
+    below: tuple[Path, ...] = ()
 
     def from_filesystem_root(self) -> list[Path]:
         return [*reversed(self.folder.parents), self.folder]
@@ -107,11 +109,13 @@ class StartFolder(NamedTuple):
 
 
 class LoadStep(NamedTuple):
-    """Files that an agent looks for in each of some folders when it starts."""
+    """Files that an agent looks for in each of some folders."""
 
     folders: Callable[[StartFolder], Iterable[Path]]
     # A name such as `rules/*.md` stands for the rule files in that folder and below it.
     names: tuple[str, ...]
+    # What these files are to the agent. Without it, where a file lies says enough.
+    reason: str = ""
     # How many `@` imports deep it follows.
     hops: int = 0
     # Whether the files may import from anywhere, through `~/` too.
@@ -123,15 +127,33 @@ class LoadStep(NamedTuple):
     max_lines: int | None = None
     # The step to take instead when this one finds nothing but rule files.
     otherwise: "LoadStep | None" = None
+    # Whether it takes this step in a subfolder too, once it reads a file there.
+    nested: bool = False
+    # Whether a find at the start rules `otherwise` out in subfolders as well.
+    decides_once: bool = False
+    # Whether the file is an index of the notes beside it, which the agent opens when it needs them.
+    is_index: bool = False
+    # When the step is taken, if not at the start.
+    occasion: str = ""
+    # The setting that has switched the step off.
+    switched_off: str = ""
 
 
 class Loading(NamedTuple):
-    """What an agent loads by itself when it starts, in its order."""
+    """What an agent loads by itself. `steps` are in its order, and follow its settings."""
 
-    steps: tuple[LoadStep, ...]
+    steps: Callable[[StartFolder], Iterable[LoadStep]]
+    # The key of a rule's front matter that limits it to some files.
+    glob_key: str = "paths"
     # Whether a rule must be marked as always on. Otherwise every rule without globs is loaded.
     rules_opt_in: bool = False
     drops_comments: bool = False
+    # Lists the globs, over absolute paths, of the files that its settings leave out.
+    excludes: Callable[[StartFolder], Sequence[str]] = lambda start: ()
+    # Whether it loads the definitions of MCP tools only when it looks for a tool.
+    defers_tools: bool = False
+    # Whether all this was confirmed by running the agent, and not only read in its manual.
+    confirmed: bool = True
 
 
 def standard_hook_entry(event: str, command: str, timeout: int) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from recall.agents.agent import (
     read_settings,
 )
 from recall.system.files import expanded, folder_from
-from recall.text.json_values import as_table
+from recall.text.json_values import as_table, as_texts
 
 if TYPE_CHECKING:
     from recall.text.front_matter import FrontMatter
@@ -74,6 +74,53 @@ def _configured_memory_folder(root: Path | None) -> Path | None:
 def _loaded_memory_folder(start: StartFolder) -> list[Path]:
     configured = _configured_memory_folder(start.root) or _configured_memory_folder(None)
     return [configured or default_memory_folder(start.main_root)]
+
+
+def _setting(start: StartFolder, key: str) -> list[object]:
+    """List the values that the user's, the project's and the local settings give a key."""
+    project = start.root / ".claude"
+    files = (_user_folder() / "settings.json", project / "settings.json")
+    layers = map(read_settings, (*files, project / "settings.local.json"))
+    return [layer[key] for layer in layers if key in layer]
+
+
+def _excludes(start: StartFolder) -> list[str]:
+    return [glob for value in _setting(start, "claudeMdExcludes") for glob in as_texts(value)]
+
+
+def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
+    yield LoadStep(
+        lambda _: [_user_folder()], ("CLAUDE.md", "rules/*.md"), hops=_IMPORT_HOPS, personal=True
+    )
+    yield LoadStep(
+        StartFolder.from_filesystem_root,
+        ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "CLAUDE.local.md"),
+        hops=_IMPORT_HOPS,
+        otherwise=LoadStep(
+            StartFolder.from_project_root, ("AGENTS.md", ".claude/AGENTS.md"), hops=_IMPORT_HOPS
+        ),
+        nested=True,
+        decides_once=True,
+    )
+    is_off = _setting(start, "autoMemoryEnabled")[-1:] == [False]
+    memory = LoadStep(
+        _loaded_memory_folder,
+        ("MEMORY.md",),
+        "the index of its own memory",
+        max_bytes=25_000,
+        max_lines=200,
+        is_index=True,
+        switched_off="autoMemoryEnabled is false" if is_off else "",
+    )
+    yield memory
+    yield memory._replace(folders=_subagent_folders, occasion="when that subagent starts")
+
+
+def _subagent_folders(start: StartFolder) -> Iterator[Path]:
+    project = start.root / ".claude"
+    parents = (project / "agent-memory", project / "agent-memory-local")
+    for parent in (_user_folder() / "agent-memory", *parents):
+        yield from sorted(parent.glob("*/"))
 
 
 def _memory_folders(projects: ProjectFinder) -> Iterator[MemoryFolder]:
@@ -148,28 +195,7 @@ CLAUDE = Agent(
         subagent_folders=("agent-memory", "agent-memory-local"),
         recognizes=_is_memory_file,
     ),
-    loading=Loading(
-        (
-            LoadStep(
-                lambda _: [_user_folder()],
-                ("CLAUDE.md", "rules/*.md"),
-                hops=_IMPORT_HOPS,
-                personal=True,
-            ),
-            LoadStep(
-                StartFolder.from_filesystem_root,
-                ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "CLAUDE.local.md"),
-                hops=_IMPORT_HOPS,
-                otherwise=LoadStep(
-                    StartFolder.from_project_root,
-                    ("AGENTS.md", ".claude/AGENTS.md"),
-                    hops=_IMPORT_HOPS,
-                ),
-            ),
-            LoadStep(_loaded_memory_folder, ("MEMORY.md",), max_bytes=25_000, max_lines=200),
-        ),
-        drops_comments=True,
-    ),
+    loading=Loading(_load_steps, drops_comments=True, excludes=_excludes, defers_tools=True),
     hooks=Hooks(
         capture_seconds={"PreCompact": 30, "SessionEnd": 10}, folder_variable=_PROJECT_VARIABLE
     ),

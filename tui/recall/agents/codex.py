@@ -49,10 +49,26 @@ def _config_text() -> str:
         return ""
 
 
-def _loaded_memory_folder(start: StartFolder) -> list[Path]:
+def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
     # Searched, not parsed: the start hook has no time to load a TOML parser.
-    enabled = re.search(r"(?m)(?:^|[ .{,])memories *= *true", _config_text())
-    return [_user_folder() / "memories"] if enabled else []
+    config = _config_text()
+    limit = re.search(r"(?m)^ *project_doc_max_bytes *= *(\d[\d_]{0,15})", config)
+    listed = re.search(r"(?m)^ *project_doc_fallback_filenames *= *\[([^]]*)", config)
+    fallbacks = re.findall(r"[\"']([^\"'\n]+)[\"']", listed[1]) if listed else ()
+    has_memories = re.search(r"(?m)(?:^|[ .{,])memories *= *true", config)
+    yield LoadStep(lambda _: [_user_folder()], _INSTRUCTION_NAMES, first_only=True)
+    yield LoadStep(
+        StartFolder.from_project_root,
+        (*_INSTRUCTION_NAMES, *fallbacks),
+        first_only=True,
+        max_bytes=int(limit[1].replace("_", "")) if limit else 32_768,
+    )
+    yield LoadStep(
+        lambda _: [_user_folder() / "memories"],
+        ("memory_summary.md",),
+        "the summary of its own memory",
+        switched_off="" if has_memories else "memories are not enabled in config.toml",
+    )
 
 
 def _memory_files() -> list[Path]:
@@ -124,15 +140,7 @@ CODEX = Agent(
         lessons=_lessons,
         cross_project_files=("MEMORY.md",),
     ),
-    loading=Loading(
-        (
-            LoadStep(lambda _: [_user_folder()], _INSTRUCTION_NAMES, first_only=True),
-            LoadStep(
-                StartFolder.from_project_root, _INSTRUCTION_NAMES, first_only=True, max_bytes=32_768
-            ),
-            LoadStep(_loaded_memory_folder, ("memory_summary.md",)),
-        )
-    ),
+    loading=Loading(_load_steps, defers_tools=True),
     hooks=Hooks(
         capture_seconds={"PreCompact": 30, "SessionEnd": 3},
         max_tokens=2_400,

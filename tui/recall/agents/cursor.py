@@ -1,8 +1,18 @@
 """Cursor: its rules, hooks and settings."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from recall.agents.agent import Agent, FileSet, Hooks, Loading, LoadStep, Settings, SettingsFiles
+from recall.agents.agent import (
+    Agent,
+    FileSet,
+    Hooks,
+    Loading,
+    LoadStep,
+    Settings,
+    SettingsFiles,
+    StartFolder,
+)
 
 _START_EVENT = "sessionStart"
 
@@ -12,20 +22,18 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(folder / "mcp.json", folder / "hooks.json")
 
 
+def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
+    yield LoadStep(StartFolder.from_project_root, ("AGENTS.md", ".cursor/rules/*.mdc"), nested=True)
+    yield LoadStep(lambda _: [start.root], ("CLAUDE.md", ".cursorrules"))
+
+
 CURSOR = Agent(
     name="cursor",
     title="Cursor",
     instructions=FileSet(
         "cursor", "Cursor rules", (".cursorrules", ".cursor/rules"), suffixes=(".mdc", ".md")
     ),
-    loading=Loading(
-        (
-            LoadStep(
-                lambda start: [start.root], ("AGENTS.md", ".cursorrules", ".cursor/rules/*.mdc")
-            ),
-        ),
-        rules_opt_in=True,
-    ),
+    loading=Loading(_load_steps, glob_key="globs", rules_opt_in=True, confirmed=False),
     hooks=Hooks(
         start_event=_START_EVENT,
         entry=lambda event, command, seconds: {"command": command},

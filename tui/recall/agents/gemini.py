@@ -25,7 +25,7 @@ from recall.agents.agent import (
     standard_hook_entry,
 )
 from recall.system.files import folder_from
-from recall.text.json_values import as_table
+from recall.text.json_values import as_table, as_texts
 
 _IMPORT_HOPS = 5
 _BEFORE_COMPACTION = "PreCompress"
@@ -45,6 +45,17 @@ def _loaded_memory_folder(start: StartFolder) -> list[Path]:
     # There is a memory for each folder that it is started in, not for each repository.
     names = (name for name, folder in _working_folders().items() if folder == start.folder)
     return [_user_folder() / "tmp" / name / "memory" for name in names]
+
+
+def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
+    files = (start.folder / ".gemini/settings.json", _user_folder() / "settings.json")
+    named = (as_texts(as_table(read_settings(f).get("context")).get("fileName")) for f in files)
+    names = tuple(dict.fromkeys((*next(filter(None, named), ()), "GEMINI.md")))
+    yield LoadStep(lambda _: [_user_folder()], names, hops=_IMPORT_HOPS)
+    yield LoadStep(
+        _loaded_memory_folder, ("MEMORY.md",), "the index of its own memory", is_index=True
+    )
+    yield LoadStep(StartFolder.from_project_root, names, hops=_IMPORT_HOPS, nested=True)
 
 
 def _memory_folders(projects: ProjectFinder) -> Iterator[MemoryFolder]:
@@ -104,13 +115,7 @@ GEMINI = Agent(
         hops=_IMPORT_HOPS,
     ),
     memory=FileSet("gemini-memory", "Gemini memory", author="gemini", folders=_memory_folders),
-    loading=Loading(
-        (
-            LoadStep(lambda _: [_user_folder()], ("GEMINI.md",), hops=_IMPORT_HOPS),
-            LoadStep(_loaded_memory_folder, ("MEMORY.md",)),
-            LoadStep(StartFolder.from_project_root, ("GEMINI.md",), hops=_IMPORT_HOPS),
-        )
-    ),
+    loading=Loading(_load_steps),
     hooks=Hooks(
         capture_seconds={_BEFORE_COMPACTION: 30, "SessionEnd": 3},
         entry=_hook_entry,

@@ -1,5 +1,6 @@
 """OpenCode: its instruction files and settings. It has no command hooks."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,8 +13,10 @@ from recall.agents.agent import (
     Settings,
     SettingsFiles,
     StartFolder,
+    read_settings,
 )
 from recall.system.files import folder_from
+from recall.text.json_values import as_texts
 
 
 def _user_folder() -> Path:
@@ -25,6 +28,38 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(commented if commented.exists() else commented.with_suffix(".json"))
 
 
+def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
+    yield LoadStep(
+        lambda _: [_user_folder()],
+        ("AGENTS.md",),
+        otherwise=LoadStep(lambda _: [Path.home() / ".claude"], ("CLAUDE.md",)),
+    )
+    yield LoadStep(
+        StartFolder.up_to_project_root,
+        ("AGENTS.md",),
+        otherwise=LoadStep(StartFolder.up_to_project_root, ("CLAUDE.md",)),
+        nested=True,
+    )
+    yield LoadStep(
+        StartFolder.up_to_project_root,
+        tuple(_listed_instructions(start)),
+        "listed under instructions in its settings",
+    )
+
+
+def _listed_instructions(start: StartFolder) -> Iterator[str]:
+    """Yield the files that its settings name, and the project's files that their globs match."""
+    for root in (None, *start.from_project_root()):
+        for name in as_texts(read_settings(_settings_files(root).server).get("instructions")):
+            if "*" in name or "{" in name:
+                from recall.codebase.files import list_tree
+                from recall.codebase.globs import matching
+
+                yield from matching(f"/{name.removeprefix('./')}", list_tree(start.root).files)
+            else:
+                yield os.path.expanduser(name)  # noqa: PTH111 (Path's raises on ~nobody)
+
+
 def _worked_in(query: QueryDatabase) -> Iterator[object]:
     database = folder_from("XDG_DATA_HOME", Path.home() / ".local/share") / "opencode/opencode.db"
     return (folder for (folder,) in query(database, "SELECT DISTINCT directory FROM session"))
@@ -34,20 +69,7 @@ OPENCODE = Agent(
     name="opencode",
     title="OpenCode",
     personal_agents_md=lambda: [_user_folder() / "AGENTS.md"],
-    loading=Loading(
-        (
-            LoadStep(
-                lambda _: [_user_folder()],
-                ("AGENTS.md",),
-                otherwise=LoadStep(lambda _: [Path.home() / ".claude"], ("CLAUDE.md",)),
-            ),
-            LoadStep(
-                StartFolder.up_to_project_root,
-                ("AGENTS.md",),
-                otherwise=LoadStep(StartFolder.up_to_project_root, ("CLAUDE.md",)),
-            ),
-        )
-    ),
+    loading=Loading(_load_steps),
     hooks=Hooks(start_event=None),
     settings=Settings(
         _settings_files,

@@ -50,10 +50,14 @@ def split_raw_front_matter(text: str) -> tuple[str, str]:
     return (block[1], text[block.end() :]) if block else ("", text)
 
 
-def drop_comments(text: str) -> str:
-    """Remove the HTML comments outside code, as Claude Code does."""
+def drop_comments(text: str, keep_lines: bool = False) -> str:
+    """Remove the HTML comments outside code, as Claude Code does, or all but their line breaks."""
+
+    def kept(found: re.Match[str]) -> str:
+        return "\n" * (found[0].count("\n") * keep_lines) if found[2] else found[0]
+
     end = text.rfind("-->") + len("-->")
     if "<!--" not in text[:end]:
         return text
     pattern = rf"(?m){_FENCED_OR_INLINE_CODE}|(<!--(?s:.*?)-->)"
-    return re.sub(pattern, lambda found: "" if found[2] else found[0], text[:end]) + text[end:]
+    return re.sub(pattern, kept, text[:end]) + text[end:]

@@ -12,6 +12,7 @@ ON_REQUEST = "tasks that call for it"  # the scope of a rule that no glob switch
 _GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern")
 _TRIGGER_KEYS = ("alwaysapply", "trigger", "inclusion")  # Cursor, Windsurf, Kiro
 _MATCH_ALL = frozenset({"*", "**", "**/*", "**/**", "**/*.*"})
+_IMPORT = r"(?<!\S)[*_(]{0,3}@((?:\\ |[^\s#，。、）]){1,300})"
 _EMPTY_VALUES = frozenset({"", "null", "~", "|", "|-", ">", ">-"})
 
 
@@ -23,13 +24,24 @@ def is_always_on(text: str) -> bool:
 
 def rule_globs(text: str) -> tuple[str, ...]:
     """List the globs that a rule is limited to. One that holds for every file has none."""
-    written = (
-        item.removeprefix("./").removeprefix("/") for item in _front_matter_values(text, _GLOB_KEYS)
-    )
-    globs = [glob for glob in written if glob not in _EMPTY_VALUES]
+    globs = listed_globs(text, *_GLOB_KEYS)
+    return globs if is_limiting(globs) and not is_always_on(text) else ()
+
+
+def listed_globs(text: str, *keys: str) -> tuple[str, ...]:
+    """List the globs under these keys of a rule's front matter."""
+    globs = (item.removeprefix("./").removeprefix("/") for item in _front_matter_values(text, keys))
+    return tuple(dict.fromkeys(glob for glob in globs if glob not in _EMPTY_VALUES))
+
+
+def is_limiting(globs: tuple[str, ...]) -> bool:
+    """Tell whether globs pick some files, and not all."""
     included = {glob for glob in globs if not glob.startswith("!")}
-    is_limited = included and _MATCH_ALL.isdisjoint(included) and not is_always_on(text)
-    return tuple(dict.fromkeys(globs)) if is_limited else ()
+    return bool(included) and _MATCH_ALL.isdisjoint(included)
+
+
+def has_description(text: str) -> bool:
+    return not _EMPTY_VALUES.issuperset(_front_matter_values(text, ("description",)))
 
 
 def is_on_request(text: str) -> bool:
@@ -64,11 +76,11 @@ def _front_matter_values(text: str, keys: tuple[str, ...]) -> list[str]:
     return [item.strip(" \t\"'“”‘’") for item in items]
 
 
-def import_names(text: str) -> list[str]:
-    """List the paths that a file imports with `@path`. Those in code do not count."""
-    if "@" not in text:
-        return []
-    lines = (line for line, is_code in lines_with_code_flag(text) if not is_code)
-    prose = re.sub(r"`[^`\n]*`", "``", "\n".join(lines))
-    found = re.findall(r"(?<!\S)[*_(]{0,3}@((?:\\ |[^\s#，。、）]){1,300})", prose)
-    return list(dict.fromkeys(name.rstrip(".,;:!?)*_\"'").replace("\\ ", " ") for name in found))
+def import_names(text: str) -> dict[str, int]:
+    """Map each path that a file imports with `@path` to its first line. Code does not count."""
+    found: dict[str, int] = {}
+    for number, (line, is_code) in enumerate(lines_with_code_flag(text) if "@" in text else (), 1):
+        if "@" in line and not is_code:
+            for name in re.findall(_IMPORT, re.sub(r"`[^`]*`", "``", line)):
+                found.setdefault(name.rstrip(".,;:!?)*_\"'").replace("\\ ", " "), number)
+    return found

@@ -100,7 +100,7 @@ def _imports(importer: Source, unsure: set[str | None]) -> Iterator[Source]:
     for file in map(Path, sorted(listing.files)):
         text = read(file)
         scope = within(row.subfolder(importer), rule_globs(text))
-        for path, _ in follow_imports(file, text, row.files.hops, boundary, read):
+        for path, *_ in follow_imports(file, text, row.files.hops, boundary, read):
             anchor = boundary.resolve() if boundary else path.parent
             place = (path, importer.project, anchor, importer.in_project)
             yield Source(IMPORTED, *place, below=importer.below, scope=scope)
