@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_table
+from recall.text.rule_syntax import ANY_IMPORT
 
 if TYPE_CHECKING:
     from recall.text.front_matter import FrontMatter
@@ -122,7 +123,7 @@ class LoadStep(NamedTuple):
     personal: bool = False
     # Whether only the first name found in a folder is loaded.
     first_only: bool = False
-    # The limit for the step's files together.
+    # The limit for the step's files together, or for each index.
     max_bytes: int | None = None
     max_lines: int | None = None
     # The step to take instead when this one finds nothing but rule files.
@@ -143,11 +144,13 @@ class Loading(NamedTuple):
     """What an agent loads by itself. `steps` are in its order, and follow its settings."""
 
     steps: Callable[[StartFolder], Iterable[LoadStep]]
-    # The key of a rule's front matter that limits it to some files.
-    glob_key: str = "paths"
+    # Lists the globs that limit a rule, as the agent reads them from the rule's text.
+    rule_globs: Callable[[str], tuple[str, ...]] = lambda text: ()
     # Whether a rule must be marked as always on. Otherwise every rule without globs is loaded.
     rules_opt_in: bool = False
     drops_comments: bool = False
+    # The pattern of an `@` import, whose group is the path.
+    import_syntax: str = ANY_IMPORT
     # Lists the globs, over absolute paths, of the files that its settings leave out.
     excludes: Callable[[StartFolder], Sequence[str]] = lambda start: ()
     # Whether it loads the definitions of MCP tools only when it looks for a tool.

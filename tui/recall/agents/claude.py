@@ -27,6 +27,8 @@ from recall.agents.agent import (
 )
 from recall.system.files import expanded, folder_from
 from recall.text.json_values import as_table, as_texts
+from recall.text.markdown_lines import split_raw_front_matter
+from recall.text.rule_syntax import ANY_IMPORT, UNQUOTED_GLOB, listed_under
 
 if TYPE_CHECKING:
     from recall.text.front_matter import FrontMatter
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 _CONFIG_VARIABLE = "CLAUDE_CONFIG_DIR"
 _PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 _IMPORT_HOPS = 4
+# Not straight after a bracket, and not before Chinese or Japanese punctuation.
+_IMPORT = rf"""(?!\(){ANY_IMPORT}(?=[.,;:!?)*_"']*(?:[\s#\]]|$))"""
 _SLUG_LENGTH = 200
 _NOTE_TYPES = ("user", "feedback", "project", "reference")
 # Each working folder has its own folder of transcripts, so the newest few are enough to name it.
@@ -88,6 +92,13 @@ def _excludes(start: StartFolder) -> list[str]:
     return [glob for value in _setting(start, "claudeMdExcludes") for glob in as_texts(value)]
 
 
+def _rule_globs(text: str) -> tuple[str, ...]:
+    """Read `paths` and no other key. Front matter must open the file, and be valid YAML."""
+    globs = listed_under(text, "paths") if text.startswith("---") else ()
+    is_valid = globs and not re.search(UNQUOTED_GLOB, split_raw_front_matter(text)[0])
+    return globs if is_valid and set(globs) != {"**"} else ()
+
+
 def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
     yield LoadStep(
         lambda _: [_user_folder()], ("CLAUDE.md", "rules/*.md"), hops=_IMPORT_HOPS, personal=True
@@ -97,7 +108,7 @@ def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
         ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "CLAUDE.local.md"),
         hops=_IMPORT_HOPS,
         otherwise=LoadStep(
-            StartFolder.from_project_root, ("AGENTS.md", ".claude/AGENTS.md"), hops=_IMPORT_HOPS
+            StartFolder.from_filesystem_root, ("AGENTS.md", ".claude/AGENTS.md"), hops=_IMPORT_HOPS
         ),
         nested=True,
         decides_once=True,
@@ -195,7 +206,14 @@ CLAUDE = Agent(
         subagent_folders=("agent-memory", "agent-memory-local"),
         recognizes=_is_memory_file,
     ),
-    loading=Loading(_load_steps, drops_comments=True, excludes=_excludes, defers_tools=True),
+    loading=Loading(
+        _load_steps,
+        _rule_globs,
+        drops_comments=True,
+        import_syntax=_IMPORT,
+        excludes=_excludes,
+        defers_tools=True,
+    ),
     hooks=Hooks(
         capture_seconds={"PreCompact": 30, "SessionEnd": 10}, folder_variable=_PROJECT_VARIABLE
     ),

@@ -13,6 +13,7 @@ from recall.agents.agent import (
     SettingsFiles,
     StartFolder,
 )
+from recall.text.rule_syntax import listed_under
 
 _START_EVENT = "sessionStart"
 
@@ -27,13 +28,17 @@ def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
     yield LoadStep(lambda _: [start.root], ("CLAUDE.md", ".cursorrules"))
 
 
+def _rule_globs(text: str) -> tuple[str, ...]:
+    return tuple(glob.removeprefix("./") for glob in listed_under(text, "globs"))
+
+
 CURSOR = Agent(
     name="cursor",
     title="Cursor",
     instructions=FileSet(
         "cursor", "Cursor rules", (".cursorrules", ".cursor/rules"), suffixes=(".mdc", ".md")
     ),
-    loading=Loading(_load_steps, glob_key="globs", rules_opt_in=True, confirmed=False),
+    loading=Loading(_load_steps, _rule_globs, rules_opt_in=True, confirmed=False),
     hooks=Hooks(
         start_event=_START_EVENT,
         entry=lambda event, command, seconds: {"command": command},

@@ -28,6 +28,7 @@ from recall.system.files import folder_from
 from recall.text.json_values import as_table, as_texts
 
 _IMPORT_HOPS = 5
+_IMPORT = r"(?<!\S)@(\S{1,300})"  # a full stop after the path is taken for a part of it
 _BEFORE_COMPACTION = "PreCompress"
 
 
@@ -115,7 +116,7 @@ GEMINI = Agent(
         hops=_IMPORT_HOPS,
     ),
     memory=FileSet("gemini-memory", "Gemini memory", author="gemini", folders=_memory_folders),
-    loading=Loading(_load_steps),
+    loading=Loading(_load_steps, import_syntax=_IMPORT),
     hooks=Hooks(
         capture_seconds={_BEFORE_COMPACTION: 30, "SessionEnd": 3},
         entry=_hook_entry,

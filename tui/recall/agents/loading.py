@@ -11,13 +11,7 @@ from recall.system.git import find_repository
 from recall.system.secret_paths import has_secret_name, inside, is_secret_file, is_secret_path
 from recall.text.decoding import decode_as_agents_do
 from recall.text.markdown_lines import drop_comments, split_raw_front_matter
-from recall.text.rule_syntax import (
-    has_description,
-    import_names,
-    is_always_on,
-    is_limiting,
-    listed_globs,
-)
+from recall.text.rule_syntax import ANY_IMPORT, import_names, is_always_on, listed_under
 
 _MAX_READ = 1024 * 1024
 
@@ -166,22 +160,20 @@ class _Walk:
             text = self._text_of(kept)
             cut = kept.count(b"\n") if len(kept) < len(data.rstrip()) else None
             file = file._replace(text=text, cut_after_line=cut)
-            if is_rule(file):
-                file = self._as_rule(file)
-            yield file
-            if self._everything or file.when is When.START:
-                yield from self._imports(file)
+            yield self._as_rule(file) if is_rule(file) else file
+            # What a rule imports does not wait for the rule's globs.
+            yield from self._imports(file)
 
     def _as_rule(self, file: LoadedFile) -> LoadedFile:
         """Let a rule's front matter decide when it is loaded."""
         text, opt_in = file.text, self._loading.rules_opt_in
         file = file._replace(text=split_raw_front_matter(text)[1])
-        globs = listed_globs(text, self._loading.glob_key)
-        if is_always_on(text) if opt_in else not is_limiting(globs):
+        globs = self._loading.rule_globs(text)
+        if is_always_on(text) if opt_in else not globs:
             return file
         if globs:
             reason = f"for {', '.join(globs)}"
-        elif has_description(text):
+        elif listed_under(text, "description"):
             reason = "when its description fits the task"
         else:
             reason = f"only when you mention @{file.found_at.stem}"
@@ -193,7 +185,7 @@ class _Walk:
 
         boundary = import_boundary(file, self._start)
         for path, text, importer in follow_imports(
-            file.found_at, file.text, file.step.hops, boundary, read
+            file.found_at, file.text, file.step.hops, boundary, read, self._loading.import_syntax
         ):
             cut = text.count("\n") if path.stat().st_size > _MAX_READ else None
             yield LoadedFile(
@@ -253,7 +245,12 @@ def _cut(data: bytes, max_bytes: int, max_lines: int | None) -> bytes:
 
 
 def follow_imports(
-    file: Path, text: str, hops: int, boundary: Path | None, read: Callable[[Path], str]
+    file: Path,
+    text: str,
+    hops: int,
+    boundary: Path | None,
+    read: Callable[[Path], str],
+    syntax: str = ANY_IMPORT,
 ) -> Iterator[tuple[Path, str, Path]]:
     """Yield the real path, text and importer of each imported file, then what that imports.
 
@@ -263,7 +260,7 @@ def follow_imports(
     hops_left = {Path(os.path.realpath(file)): hops}
 
     def follow(importer: Path, text: str, left: int) -> Iterator[tuple[Path, str, Path]]:
-        for name in import_names(text) if left else ():
+        for name in import_names(text, syntax) if left else ():
             target = _import_target(importer.parent, name, boundary)
             # A file met at the end of a long chain may be met again with hops to spare.
             if target and hops_left.get(target, -1) < left - 1 and (imported := read(target)):

@@ -9,10 +9,13 @@ import re
 from recall.text.markdown_lines import lines_with_code_flag, split_raw_front_matter
 
 ON_REQUEST = "tasks that call for it"  # the scope of a rule that no glob switches on
+# What anyone would take for an import. Each agent is stricter in its own way.
+ANY_IMPORT = r"""(?<!\S)[*_(\[]{0,3}@((?:\\ |[^\s#，。、）\]]){1,300})(?<![.,;:!?)*_"'])"""
+# YAML takes a list item that starts with `*` for an alias, and one with `{` for a table.
+UNQUOTED_GLOB = r"(?m)^([ \t]*- +)([*{].*?)[ \t]*$"
 _GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern")
 _TRIGGER_KEYS = ("alwaysapply", "trigger", "inclusion")  # Cursor, Windsurf, Kiro
 _MATCH_ALL = frozenset({"*", "**", "**/*", "**/**", "**/*.*"})
-_IMPORT = r"(?<!\S)[*_(]{0,3}@((?:\\ |[^\s#，。、）]){1,300})"
 _EMPTY_VALUES = frozenset({"", "null", "~", "|", "|-", ">", ">-"})
 
 
@@ -24,30 +27,21 @@ def is_always_on(text: str) -> bool:
 
 def rule_globs(text: str) -> tuple[str, ...]:
     """List the globs that a rule is limited to. One that holds for every file has none."""
-    globs = listed_globs(text, *_GLOB_KEYS)
-    return globs if is_limiting(globs) and not is_always_on(text) else ()
+    globs = [glob.removeprefix("./").removeprefix("/") for glob in listed_under(text, *_GLOB_KEYS)]
+    included = {glob for glob in globs if glob and not glob.startswith("!")}
+    is_limited = included and _MATCH_ALL.isdisjoint(included) and not is_always_on(text)
+    return tuple(dict.fromkeys(filter(None, globs))) if is_limited else ()
 
 
-def listed_globs(text: str, *keys: str) -> tuple[str, ...]:
-    """List the globs under these keys of a rule's front matter."""
-    globs = (item.removeprefix("./").removeprefix("/") for item in _front_matter_values(text, keys))
-    return tuple(dict.fromkeys(glob for glob in globs if glob not in _EMPTY_VALUES))
-
-
-def is_limiting(globs: tuple[str, ...]) -> bool:
-    """Tell whether globs pick some files, and not all."""
-    included = {glob for glob in globs if not glob.startswith("!")}
-    return bool(included) and _MATCH_ALL.isdisjoint(included)
-
-
-def has_description(text: str) -> bool:
-    return not _EMPTY_VALUES.issuperset(_front_matter_values(text, ("description",)))
+def listed_under(text: str, *keys: str) -> tuple[str, ...]:
+    """List the values under these keys of a rule's front matter, as they are written."""
+    return tuple(item for item in _front_matter_values(text, keys) if item not in _EMPTY_VALUES)
 
 
 def is_on_request(text: str) -> bool:
     """Tell whether a rule applies only when a person or the model asks for it."""
     values = {value.lower() for value in _front_matter_values(text, _TRIGGER_KEYS)}
-    has_globs = not _EMPTY_VALUES.issuperset(_front_matter_values(text, _GLOB_KEYS))
+    has_globs = listed_under(text, *_GLOB_KEYS)
     return bool(values & {"manual", "model_decision", "auto"}) or (
         "false" in values and not has_globs
     )
@@ -76,11 +70,11 @@ def _front_matter_values(text: str, keys: tuple[str, ...]) -> list[str]:
     return [item.strip(" \t\"'“”‘’") for item in items]
 
 
-def import_names(text: str) -> dict[str, int]:
+def import_names(text: str, syntax: str = ANY_IMPORT) -> dict[str, int]:
     """Map each path that a file imports with `@path` to its first line. Code does not count."""
     found: dict[str, int] = {}
     for number, (line, is_code) in enumerate(lines_with_code_flag(text) if "@" in text else (), 1):
         if "@" in line and not is_code:
-            for name in re.findall(_IMPORT, re.sub(r"`[^`]*`", "``", line)):
-                found.setdefault(name.rstrip(".,;:!?)*_\"'").replace("\\ ", " "), number)
+            for name in re.findall(syntax, re.sub(r"`[^`]*`", "``", line)):
+                found.setdefault(name.replace("\\ ", " "), number)
     return found
