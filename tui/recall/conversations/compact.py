@@ -11,7 +11,7 @@ from recall.context.handoff import CATEGORY
 from recall.conversations.digest import Digest
 from recall.conversations.extraction import MAX_ITEMS, extract
 from recall.conversations.handoff import HandoffNote, details_of, summary_of
-from recall.conversations.transcripts import open_transcript
+from recall.conversations.transcripts import Transcript, open_transcript
 from recall.model import times
 from recall.model.entry import MAX_SOURCE, Changes, Draft, Entry, Importance
 from recall.model.errors import InvalidInput
@@ -67,9 +67,10 @@ class Compacted:
 
 def compact_transcript(
     db: Database,
-    transcript: Path,
+    transcript: Path | Transcript,
     project: Project,
     *,
+    source: str = "",
     actor: Actor = USER,
     description: str = "",
     time_limit: float | None = None,
@@ -77,24 +78,31 @@ def compact_transcript(
     timeout: float = 300,
     progress: Progress | None = None,
 ) -> Compacted:
-    """Store or update the conversation's hand-off. `time_limit` is the seconds for reading."""
+    """Store or update the conversation's hand-off. `time_limit` is the seconds for reading a file.
+
+    `source` says where a transcript that is already open came from.
+    """
     if len(description) > MAX_DESCRIPTION:
         raise InvalidInput(
             f"The description has {len(description):,} characters and the limit is"
             f" {MAX_DESCRIPTION}: shorten it."
         )
     progress = progress or Progress()
-    opened = open_transcript(transcript, time_limit, progress)
+    if isinstance(transcript, Path):
+        opened = open_transcript(transcript, time_limit, progress)
+        source, identity = str(transcript.absolute()), str(transcript.resolve())
+    else:
+        opened, identity = transcript, source
     digest = Digest.of(opened.events)
     if not (digest.message_count or digest.recap or digest.changed or digest.steps):
-        raise InvalidInput(f"{transcript} holds no messages yet: run this again once it does.")
+        raise InvalidInput(f"{source} holds no messages yet: run this again once it does.")
     owner = _project_of(db, digest.metadata.folder) or project
     note = extract(digest, owner.root, opened.in_time)
     answer = _rewrite(note, digest, tool, timeout, progress)
     note = answer.value or note
     gaps = _gap_notes(opened.gaps)
     agent = opened.agent.name
-    conversation = digest.metadata.conversation or str(transcript.resolve())
+    conversation = digest.metadata.conversation or identity
     credit = f"Written by {answer.writer} from" if answer.value else "Extracted from"
     footer = " ".join([f"{credit} a {opened.agent.title} transcript.", *gaps])
     draft = Draft(
@@ -104,7 +112,7 @@ def compact_transcript(
         details=f"{details_of(note)}\n\n---\n{footer}",
         tags=(CATEGORY,),
         project_id=owner.name,
-        source=f"{agent}:{transcript.absolute()}"[:MAX_SOURCE],
+        source=f"{agent}:{source}"[:MAX_SOURCE],
         # Passing state: it must not push lasting knowledge out of the context summary.
         importance=Importance.TACTICAL,
         category=CATEGORY,
@@ -122,6 +130,13 @@ def compact_transcript(
         writer=answer.credit,
         notes=tuple(notes),
     )
+
+
+def handoff_text(transcript: Transcript, root: Path) -> str:
+    """Write the hand-off as Markdown without storing it. Files are named from `root`."""
+    digest = Digest.of(transcript.events)
+    note = extract(digest, root, transcript.in_time)
+    return f"# {_topic('', digest, note)}\n\n{details_of(note)}"
 
 
 def as_markdown(entry: Entry) -> str:

@@ -20,7 +20,8 @@ from recall.agents.transcript import (
     UserChoice,
     UserMessage,
 )
-from recall.text.cues import may_hold_a_decision
+from recall.model.secrets import masked_line
+from recall.text.cues import masked_lines, may_hold_a_decision
 
 MAX_FILES = 5_000
 MAX_STEPS = 200
@@ -38,6 +39,9 @@ _CHECK_COMMAND = re.compile(
     r" (?:test|check|build|lint|typecheck|clippy|vet))(?![\w./-])"
 )
 
+_VERDICT = re.compile(r"\d+ (?:passed|failed|errors?|tests?|problems?)|^(?:ok|FAIL)\b|passed", re.I)
+_VERDICT_REACH = 2_000
+
 _Value = TypeVar("_Value")
 
 
@@ -54,8 +58,23 @@ class CheckRun:
 
     command: str
     ok: bool | None
-    output: str
+    verdict: str
     changes: int
+
+
+def is_check(command: str) -> bool:
+    """Tell whether a command runs tests, a linter or a build."""
+    return bool(_CHECK_COMMAND.search(command[:500].partition("\n")[0]))
+
+
+def check_verdict(command: str, output: str) -> str:
+    """Pick the masked line of a check's output that says how it went. Other commands have none."""
+    if not (output and is_check(command)):
+        return ""
+    lines = output.splitlines()
+    near_an_end = (*lines[:_VERDICT_REACH], *lines[_VERDICT_REACH:][-_VERDICT_REACH:])
+    verdict = next((line for line in reversed(near_an_end) if _VERDICT.search(line[:300])), "")
+    return masked_line("".join(masked_lines(verdict)).strip("=- "), 160)
 
 
 @dataclass(slots=True)
@@ -159,10 +178,11 @@ class Digest:
                 _put_last(self.changed, path, path not in call.changed, MAX_FILES)
             for path in call.read:
                 _put_last(self.read, path, None, MAX_FILES)
-        if call.in_order and _CHECK_COMMAND.search(call.command.partition("\n")[0][:500]):
+        if call.in_order and is_check(call.command):
             # After a pipe or a `;` the exit code is that of some other program.
             ok = None if re.search("[|;\n]", call.command.strip()) else outcome.ok
-            check = CheckRun(call.command, ok, outcome.output, self.change_count)
+            verdict = check_verdict(call.command, outcome.output)
+            check = CheckRun(call.command, ok, verdict, self.change_count)
             _put_last(self.checks, call.command, check, _KEPT_CHECKS)
 
     def _update_step(self, change: StepUpdate) -> None:

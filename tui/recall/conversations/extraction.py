@@ -25,7 +25,6 @@ _SMALL_TALK = re.compile(
     re.IGNORECASE,
 )
 _THANKS = re.compile("thank|bye|谢谢", re.IGNORECASE)
-_VERDICT = re.compile(r"\d+ (?:passed|failed|errors?|tests?|problems?)|^(?:ok|FAIL)\b|passed", re.I)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
@@ -128,9 +127,7 @@ def _branch_and_checks(digest: Digest) -> Iterator[str]:
         yield f"Branch: {code(branch)}"
     for check in digest.checks.values():
         result = {True: "passed", False: "failed", None: "was run"}[check.ok]
-        lines = cues.masked_lines(check.output)[-15:]
-        verdict = next((line for line in reversed(lines) if _VERDICT.search(line[:300])), "")
-        said = f": {masked_line(verdict.strip('=- '), 160)}" if verdict else ""
+        said = f": {check.verdict}" if check.verdict else ""
         outdated = " (files were changed after it)" if check.changes < digest.change_count else ""
         yield f"{code(masked_line(check.command, 160))} {result}{said}{outdated}"
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
@@ -48,8 +48,8 @@ class Transcript:
 
     agent: Agent
     events: Iterator[TranscriptEvent]
-    gaps: Gaps
-    deadline: float | None
+    gaps: Gaps = field(default_factory=Gaps)
+    deadline: float | None = None
 
     def in_time(self) -> bool:
         """Tell whether there is time for more work. If not, that counts as a gap."""
