@@ -1,6 +1,6 @@
 """Running the checks: entries against their project's code, and against each other."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -49,29 +49,38 @@ class CheckReport:
 
 
 def check(
-    db: Database, scope: Scope, here: Project | None = None, progress: Progress | None = None
+    db: Database,
+    scope: Scope,
+    here: Project | None = None,
+    progress: Progress | None = None,
+    in_files: Sequence[Entry] = (),
 ) -> CheckReport:
     """Check every active entry in scope, and store the conflicts.
 
     `here` is the user's current checkout, which is preferred to any other of that project.
+    `in_files` are the mirrors that were changed or hidden here, as agents still read them.
     """
     ids = entries.matching_ids(db, Filters(scope=scope, superseded=False))
-    return _check_stored(db, ids, here, progress or Progress())
+    return _check_stored(db, ids, here, progress or Progress(), in_files)
 
 
 def refresh(
-    db: Database, scope: Scope, progress: Progress | None = None, here: Project | None = None
+    db: Database,
+    scope: Scope,
+    progress: Progress | None = None,
+    here: Project | None = None,
+    in_files: Sequence[Entry] = (),
 ) -> CheckReport:
     """Check the most recently changed entries only, as the screen does in the background."""
-    return _check_stored(db, _recent_ids(db, scope), here, progress or Progress())
+    return _check_stored(db, _recent_ids(db, scope), here, progress or Progress(), in_files)
 
 
-def check_paths(db: Database, name: str, root: Path) -> None:
+def check_paths(db: Database, name: str, root: Path, in_files: Sequence[Entry] = ()) -> None:
     """Check a project only for deleted and renamed files, in a fraction of a full check's time."""
     progress = Progress()
     project = _open_project(root, progress)
     rule = PathRule(project)
-    recent = entries.many(db, _recent_ids(db, Scope.only(name)), MAX_CHARACTERS)
+    recent = [*entries.many(db, _recent_ids(db, Scope.only(name)), MAX_CHARACTERS), *in_files]
     for parsed in _parse(recent, project, progress):
         rule.collect(parsed)
     revisions = {entry.id: entry.revision for entry in recent}
@@ -107,30 +116,37 @@ def _open_project(root: Path, progress: Progress) -> ProjectState:
 
 
 def _check_stored(
-    db: Database, ids: list[int], here: Project | None, progress: Progress
+    db: Database,
+    ids: list[int],
+    here: Project | None,
+    progress: Progress,
+    in_files: Sequence[Entry],
 ) -> CheckReport:
     """Check one project at a time, so that only its entries and files are in memory."""
     roots = projects.checkouts(db) | ({here.name: here.root} if here else {})
-    revisions: dict[int, int] = {}
+    revisions = {entry.id: entry.revision for entry in in_files}
 
-    def read(some: list[int]) -> Iterator[Entry]:
+    def read(name: str, some: list[int]) -> Iterator[Entry]:
+        yield from (entry for entry in in_files if (entry.project_id or "") == name)
         for start in range(0, len(some), _BATCH):
             for entry in entries.many(db, some[start : start + _BATCH], MAX_CHARACTERS):
                 revisions[entry.id] = entry.revision
                 yield entry
-            progress.report(len(revisions), len(ids))
+            progress.report(len(revisions), report.checked)
 
-    report = CheckReport(checked=len(ids))
-    by_project = entries.ids_by_project(db, ids)
-    found, global_profiles = _check_project(read(by_project.pop("", [])), None, [], progress)
+    report = CheckReport(checked=len({*ids, *revisions}))
+    by_project = {e.project_id or "": list[int]() for e in in_files}
+    by_project |= entries.ids_by_project(db, ids)
+    found, global_profiles = _check_project(read("", by_project.pop("", [])), None, [], progress)
     for name, own in sorted(by_project.items()):
         project = _open_project(roots[name], progress) if name in roots else None
         if project is None:
             report.without_checkout.append(name)
         elif project.history.is_shallow:
             report.shallow.append(name)
-        found += _check_project(read(own), project, global_profiles, progress)[0]
-    found = conflicts.undismissed(db, found)
+        found += _check_project(read(name, own), project, global_profiles, progress)[0]
+    # A detached mirror is checked twice, as it is here and in its file, and is no pair.
+    found = conflicts.undismissed(db, (each for each in found if each.entry_id != each.other_id))
     if not db.read_only or db.private_copy:
         report.changed = conflicts.save_run(db, revisions, found)
     report.conflicts = merge_copies(found)

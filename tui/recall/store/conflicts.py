@@ -124,7 +124,10 @@ def _still_current(
     db: Database, revisions: Mapping[int, int], found: Sequence[Conflict]
 ) -> list[Conflict]:
     ids = {party for c in found for party in (c.entry_id, c.other_id) if party}
-    sql = f"SELECT id, revision FROM recall_entries WHERE NOT superseded AND id {IN_LIST}"
+    sql = (
+        f"SELECT id, revision FROM recall_entries WHERE id {IN_LIST}"
+        " AND (NOT superseded OR origin_path IS NOT NULL)"
+    )
     unchanged = {i for i, revision in db.rows(sql, json_list(ids)) if revisions[i] == revision}
     return [c for c in found if {c.entry_id, c.other_id or c.entry_id} <= unchanged]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from recall.model import times
 from recall.model.entry import INSTRUCTION
 from recall.model.view import Archived, Filters, Scope, Sort, SortKey
-from recall.store.connection import IN_LIST, json_list
+from recall.store.connection import IN_LIST, Database, json_list
 
 IS_INSTRUCTION = f"(r.category IS '{INSTRUCTION}' AND r.origin_tool IS NOT NULL)"
 _CANONICAL = "coalesce((SELECT project FROM recall_aliases WHERE alias = ?), ?)"
@@ -78,6 +78,12 @@ def in_scope(scope: Scope, column: str = "r.project") -> Condition:
         return ALWAYS if scope.include_global else Condition(f"{column} != ''")
     names = _NAME_AND_ALIASES + (" UNION ALL SELECT ''" if scope.include_global else "")
     return Condition(f"{column} IN ({names})", (scope.project,) * 4)
+
+
+def is_in_scope(db: Database, scope: Scope, project: str) -> bool:
+    condition = in_scope(scope)
+    sql = f"SELECT 1 FROM (SELECT ? AS project) r WHERE {condition.sql}"
+    return bool(db.value(sql, project, *condition.arguments))
 
 
 def counter_condition(filters: Filters) -> Condition:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
+from recall.model.entry import Entry
 from recall.model.errors import StoreError
 from recall.model.history import Actor, ActorKind, EntryState, InboxItem, Revision
 from recall.model.links import Link
@@ -73,6 +74,12 @@ def revisions(db: Database, entry_id: int | None = None, limit: int = 50) -> lis
     """List the revisions of one entry or of all, newest first."""
     condition = ALWAYS if entry_id is None else Condition("v.entry_id = ?", (entry_id,))
     return _select(db, condition, limit)
+
+
+def as_deleted(db: Database, entry_id: int) -> Entry | None:
+    """Read a deleted entry as it ended. None if it was purged."""
+    last = revisions(db, entry_id, limit=1)
+    return last[0].before.entry if last and last[0].before else None
 
 
 def of_step(db: Database, step_id: int) -> list[Revision]:

@@ -38,6 +38,14 @@ class OutdatedLink(NamedTuple):
 
 
 _SELECT = f"SELECT {', '.join(Mirror._fields)} FROM recall_mirrors"
+_IN_NOTES = """
+    FROM recall_mirrors m CROSS JOIN recall_sources s ON s.id = m.source
+    WHERE m.body IS NOT NULL AND NOT m.retired AND s.accepted
+"""
+_SUPERSEDED_AT_THE_SOURCE = """
+    SELECT CASE WHEN incoming THEN entry_id ELSE other_id END FROM recall_mirror_links
+    WHERE relation_type = 'supersedes' AND other_id IS NOT NULL
+"""
 _OUTDATED_LINKS = """
     SELECT id, entry_id, relation_type, incoming, other_id, made, (
         SELECT n.entry_id FROM recall_mirror_names n
@@ -97,6 +105,20 @@ def move_to(db: Database, entry_id: int, wanted: Mirror) -> None:
 
 def is_mirror(db: Database, entry_id: int) -> bool:
     return bool(db.value("SELECT 1 FROM recall_mirrors WHERE entry_id = ?", entry_id))
+
+
+def is_in_a_note(db: Database, entry_id: int) -> bool:
+    """Tell whether a Markdown file that is kept in sync still holds this entry's record."""
+    return bool(db.value(f"SELECT 1 {_IN_NOTES} AND m.entry_id = ?", entry_id))
+
+
+def diverged(db: Database) -> list[int]:
+    """List the entries that were edited, hidden or deleted here while a note still holds them."""
+    return db.column(
+        f"SELECT m.entry_id {_IN_NOTES} AND NOT EXISTS ("
+        " SELECT 1 FROM recall_entries r WHERE r.id = m.entry_id AND NOT (detached OR archived)"
+        f" AND (NOT superseded OR r.id IN ({_SUPERSEDED_AT_THE_SOURCE})))"
+    )
 
 
 def imported_entry(db: Database, origin_path: str, topic: str) -> int | None:

@@ -29,11 +29,8 @@ _REVISIONS_LINKING_TO = f"""
 
 def last_known(db: Database, entry_id: int) -> Entry | None:
     """Read an entry as it is, or as it was when deleted. None if it is purged already."""
-    if entry := entries.find(db, entry_id):
+    if entry := entries.find(db, entry_id) or history.as_deleted(db, entry_id):
         return entry
-    for revision in history.revisions(db, entry_id, limit=1):
-        if revision.before:
-            return revision.before.entry
     if db.value("SELECT 1 FROM recall_purged WHERE entry_id = ?", entry_id):
         return None
     raise NotFound(f"There is no entry #{entry_id}, nor a deleted one: 'recall log' lists those.")

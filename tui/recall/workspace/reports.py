@@ -1,19 +1,22 @@
 """Reports on the store: stats, the graph, decisions, stale entries and the check against code."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recall.insight import graph as graphs
 from recall.insight import stale as staleness
 from recall.insight import timeline as timelines
 from recall.model.conflict import Conflict
+from recall.model.entry import Entry
 from recall.model.errors import NotFound
 from recall.model.graph import LinkGraph, Neighbourhood
 from recall.model.progress import Progress
 from recall.model.stats import FigureGroup, Stats
 from recall.model.view import Filters, Scope
-from recall.store import conflicts
+from recall.store import conflicts, entries, history, mirrors, projects
 from recall.store import stats as counters
+from recall.store.filters import is_in_scope
 from recall.store.stats import figure_groups
 from recall.store.steps import step
 from recall.workspace.core import Workspace
@@ -65,14 +68,41 @@ def check(workspace: Workspace, scope: Scope, progress: Progress) -> "CheckRepor
     from recall.check import run
 
     progress.begin("Checking")
-    return run.check(workspace.db, scope, workspace.project, progress)
+    in_files = still_in_files(workspace, scope, deleted_too=True)
+    return run.check(workspace.db, scope, workspace.project, progress, in_files)
 
 
 def check_recent(workspace: Workspace, scope: Scope, progress: Progress) -> "CheckReport":
     """Check only the most recently changed entries, as the screen does in the background."""
     from recall.check import run
 
-    return run.refresh(workspace.db, scope, progress, workspace.project)
+    in_files = still_in_files(workspace, scope)
+    return run.refresh(workspace.db, scope, progress, workspace.project, in_files)
+
+
+def still_in_files(workspace: Workspace, scope: Scope, *, deleted_too: bool = False) -> list[Entry]:
+    """Read the mirrors that were edited or hidden in recall alone, as their files have them.
+
+    The store cannot keep the findings of a deleted one, so those are only for a printed report.
+    """
+    db = workspace.db
+    ids = mirrors.diverged(db)
+    changed = entries.many(db, ids, details_limit=0)
+    if deleted_too:
+        deleted = set(ids) - {entry.id for entry in changed}
+        changed += filter(None, (history.as_deleted(db, entry_id) for entry_id in sorted(deleted)))
+    names = {
+        name: name and projects.canonical(db, name)
+        for name in {entry.project_id for entry in changed}
+        if is_in_scope(db, scope, name or "")
+    }
+    if not names:
+        return []
+    from recall.sources.sync.rewritten import MirroredFiles
+
+    files = MirroredFiles(db, workspace.config, workspace.project)
+    chosen = (replace(e, project_id=names[e.project_id]) for e in changed if e.project_id in names)
+    return list(files.as_written(chosen))
 
 
 def fix_and_dismiss(

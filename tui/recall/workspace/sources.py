@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recall.model.progress import Progress
-from recall.model.view import Filters
+from recall.model.view import Filters, Scope
 from recall.sources.protocol import Source
 from recall.sources.readers.foreign_db import open_store_copy
 from recall.sources.sync import run as syncing
@@ -69,9 +69,10 @@ def _check_paths(workspace: Workspace, report: SyncReport) -> None:
     due = [n for n, head in heads.items() if head and (n in changed or head != before.get(n))]
     if due:
         from recall.check.run import check_paths  # slow to load, and most syncs do not need it
+        from recall.workspace.reports import still_in_files
 
         for name in sorted(due):
-            check_paths(db, name, roots[name])
+            check_paths(db, name, roots[name], still_in_files(workspace, Scope.only(name)))
         metadata.set_setting(db, _CHECKED_HEADS, before | heads)
 
 

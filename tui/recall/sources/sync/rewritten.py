@@ -1,15 +1,17 @@
 """Reading single mirrored files outside a sync, and following those that recall has written."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from recall.model.entry import Entry
 from recall.model.view import Project
-from recall.sources.merge import digest
+from recall.sources.merge import digest, shareable, text_of
 from recall.sources.protocol import Source, Unreadable
 from recall.sources.readers.files import list_files
 from recall.sources.readers.registry import readers
@@ -72,6 +74,19 @@ class MirroredFiles:
             for found in file.records
             if (row := mirrors.find(self._db, found.row.identity, found.row.file, found.row.part))
         }
+
+    def as_written(self, changed: Iterable[Entry]) -> Iterator[Entry]:
+        """Give entries the text that their files hold, and make them active mirrors again."""
+        by_file: dict[str, list[Entry]] = {}
+        for entry in changed:
+            by_file.setdefault(entry.origin.path if entry.origin else "", []).append(entry)
+        for path, own in by_file.items():
+            records = self.by_entry(file) if (file := self.read(path)) else {}
+            for entry in own:
+                if entry.id in records:
+                    draft = records[entry.id].record.draft
+                    text = text_of(shareable(draft)) | {"origin": draft.origin, "archived_at": None}
+                    yield replace(entry, superseded=False, **text)
 
     def keep_entries(self, before: ReadFile, after: ReadFile) -> None:
         """Tie each record of a file that we rewrote to the entry that it had.
