@@ -225,6 +225,7 @@ class TranscriptPlace(NamedTuple):
     folder: Path | None = None
     session: str = ""
     stamp: str = ""
+    modified: int = 0  # nanoseconds, as of a file
 
 
 class Transcripts(NamedTuple):

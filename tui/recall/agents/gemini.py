@@ -94,8 +94,7 @@ def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPl
     for folder in (root, Path.cwd(), *folders.values()):
         folders[hashlib.sha256(str(folder).encode(errors="replace")).hexdigest()] = folder
     for path in (_user_folder() / "tmp").glob("*/chats/session-*.json*"):
-        if working := folders.get(path.parent.parent.name):
-            yield TranscriptPlace(path, working)
+        yield TranscriptPlace(path, folders.get(path.parent.parent.name))
 
 
 def _worked_in(query: QueryDatabase) -> Iterator[object]:

@@ -5,12 +5,16 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from recall.agents.shell_commands import shell_call
 from recall.agents.transcript import (
+    NOT_RUN,
     AgentMessage,
+    CompactionSummary,
     JsonObject,
     Metadata,
+    SubagentReport,
     ToolCall,
     ToolResult,
     TranscriptEvent,
@@ -19,13 +23,19 @@ from recall.agents.transcript import (
     id_of,
     paths_of,
     plan_of,
+    subject_of,
+    text_of,
     texts_of,
 )
 from recall.model.errors import RecallError
 from recall.model.text import storable
-from recall.text.json_values import as_string, as_table, as_tables
+from recall.text.json_values import as_string, as_table, as_tables, decoded
 
-_INJECTED = re.compile(r"<session_context>|/[a-z-]+\s*$")
+_INJECTED = re.compile(r"<session_context>|/[a-z-]+\s*$|System: Please continue")
+# What our own hooks, and others, add before a prompt or after it.
+_HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+_UNTRUSTED = re.compile("</?untrusted_context>")
+_AFTER_COMPACTION = "Got it. Thanks for the additional context!"
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _SHELL_FRAME = re.compile(r"^(?:Output: |(?:Exit Code|Process Group PGID|Signal): .*)", re.M)
@@ -85,34 +95,53 @@ def _buffer_message(buffer: sqlite3.Connection, message: JsonObject) -> None:
 
 
 def _message(message: JsonObject) -> Iterator[TranscriptEvent]:
-    yield Metadata(time=as_string(message.get("timestamp")))
-    text = "\n".join(texts_of(message.get("content"))).strip()
-    if message.get("type") == "user" and not _INJECTED.match(text):
-        yield UserMessage(text.partition(_ATTACHED_FILES)[0])
+    text = text_of(message.get("content")).strip()
+    events: list[TranscriptEvent] = []
+    if message.get("type") == "user":
+        typed = _HOOK_CONTEXT.sub("", text.partition(_ATTACHED_FILES)[0]).strip()
+        if "<state_snapshot>" in typed and typed.endswith("</state_snapshot>"):
+            events.append(CompactionSummary(typed))
+        elif typed and not _INJECTED.match(typed):
+            events.append(UserMessage(typed))
     elif message.get("type") == "gemini":
-        yield AgentMessage(text)
+        if text and text != _AFTER_COMPACTION:
+            events.append(AgentMessage(text))
         for call in as_tables(message.get("toolCalls")):
-            if call.get("status") != "cancelled":
-                yield from _tool_call(call)
+            events += _call_and_result(call)
+    if events:
+        yield Metadata(time=as_string(message.get("timestamp")))
+        yield from events
 
 
-def _tool_call(call: JsonObject) -> Iterator[TranscriptEvent]:
-    given, status, output = as_table(call.get("args")), call.get("status"), ""
-    ok = status == "success" if status in ("success", "error") else None
-    match call.get("name"):
-        case "write_todos" if ok is not False:
-            yield plan_of(given.get("todos"), "description")
+def _call_and_result(recorded: JsonObject) -> Iterator[TranscriptEvent]:
+    given, status = as_table(recorded.get("args")), recorded.get("status")
+    yield (call := _tool_call(id_of(recorded.get("id")), as_string(recorded.get("name")), given))
+    output = _output(recorded.get("result"))
+    if status == "cancelled":
+        yield ToolResult(call.id, False, NOT_RUN)
+    elif call.command and status == "success":
+        # "success" only says that the shell started; the exit code is in the text.
+        exited = _EXIT_CODE.search(output)
+        yield ToolResult(call.id, not exited or exited[1] == "0", _SHELL_FRAME.sub("", output))
+    elif status in ("success", "error"):
+        yield ToolResult(call.id, status == "success", output)
+    if status == "success" and call.tool == "write_todos":
+        yield plan_of(given.get("todos"), "description")
+    elif status == "success" and output.startswith("Subagent '"):
+        report = output.partition("\nResult:\n")[2]
+        yield SubagentReport(as_string(as_table(decoded(report)).get("response")) or report)
+
+
+def _tool_call(call: str, tool: str, given: JsonObject) -> ToolCall:
+    match tool:
         case "read_file":
-            yield ToolCall("", read=paths_of(given, "file_path", "absolute_path"))
+            return ToolCall(call, read=paths_of(given, "file_path", "absolute_path"), tool=tool)
         case "write_file" | "replace":
-            yield ToolCall("", changed=paths_of(given, "file_path"))
+            return ToolCall(call, paths_of(given, "file_path"), tool=tool)
         case "run_shell_command":
-            yield shell_call("", as_string(given.get("command")), as_string(given.get("dir_path")))
-            # "success" only says that the shell started; the exit code is in the text.
-            output = _output(call.get("result"))
-            if exited := _EXIT_CODE.search(output):
-                ok = exited[1] == "0"
-    yield ToolResult("", ok, _SHELL_FRAME.sub("", output))
+            command = as_string(given.get("command"))
+            return shell_call(call, command, as_string(given.get("dir_path")), tool)
+    return ToolCall(call, tool=tool, subject=subject_of(given))
 
 
 def _output(result: object) -> str:
@@ -120,7 +149,23 @@ def _output(result: object) -> str:
         as_table(as_table(part.get("functionResponse")).get("response"))
         for part in as_tables(result)
     )
-    return "\n".join([*texts_of(result), *(as_string(r.get("output")) for r in responses)])
+    answers = (as_string(each.get("output") or each.get("error")) for each in responses)
+    text = _HOOK_CONTEXT.sub("", "\n".join([*texts_of(result), *answers]))
+    return _UNTRUSTED.sub("", text).strip()
 
 
-PARSER = TranscriptParser(_recognizes, _parse, long_lists=(("messages",), ("$set", "messages")))
+def _subagent_files(path: Path) -> list[Path]:
+    """They are in a folder named by the conversation's id, whose start ends the file's name."""
+    start = path.name.partition(".")[0].rpartition("-")[2]
+    is_an_id = len(start) == 8 and start.isalnum()
+    return sorted(path.parent.glob(f"{start}*/*.jsonl")) if is_an_id else []
+
+
+PARSER = TranscriptParser(
+    _recognizes,
+    _parse,
+    long_lists=(("messages",), ("$set", "messages")),
+    subagent_files=_subagent_files,
+    # A patch trims what the model is shown of earlier messages. What was said stays.
+    skips=lambda line: line.startswith(b'{"$patch"'),
+)

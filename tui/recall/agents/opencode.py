@@ -1,4 +1,4 @@
-"""OpenCode: its instruction files and settings. It has no command hooks."""
+"""OpenCode: its instruction files, settings and conversations. It has no command hooks."""
 
 import os
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from recall.agents.agent import (
     Settings,
     SettingsFiles,
     StartFolder,
+    TranscriptPlace,
+    Transcripts,
     read_settings,
 )
 from recall.system.files import folder_from
@@ -60,9 +62,23 @@ def _listed_instructions(start: StartFolder) -> Iterator[str]:
                 yield os.path.expanduser(name)  # noqa: PTH111 (Path's raises on ~nobody)
 
 
+def _database() -> Path:
+    return folder_from("XDG_DATA_HOME", Path.home() / ".local/share") / "opencode/opencode.db"
+
+
 def _worked_in(query: QueryDatabase) -> Iterator[object]:
-    database = folder_from("XDG_DATA_HOME", Path.home() / ".local/share") / "opencode/opencode.db"
-    return (folder for (folder,) in query(database, "SELECT DISTINCT directory FROM session"))
+    return (folder for (folder,) in query(_database(), "SELECT DISTINCT directory FROM session"))
+
+
+def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPlace]:
+    sql = """
+        SELECT CAST(id AS TEXT), CAST(directory AS TEXT), CAST(time_updated AS INTEGER), title,
+            (SELECT count(*) FROM part WHERE session_id = session.id)
+        FROM session WHERE parent_id IS NULL AND id || directory || time_updated IS NOT NULL
+    """
+    for session, folder, updated, title, parts in query(database := _database(), sql):
+        stamp = f"{updated} {parts} {len(str(title))}"
+        yield TranscriptPlace(database, Path(folder), session, stamp, updated * 1_000_000)
 
 
 OPENCODE = Agent(
@@ -79,4 +95,11 @@ OPENCODE = Agent(
         note="OpenCode has no start hook: it gets its context through memory_recall.",
     ),
     worked_in=_worked_in,
+    transcripts=Transcripts(
+        _find_transcripts,
+        "recall.agents.opencode_transcript:PARSER",
+        resume=("--session",),
+        start=("--prompt",),
+        records_folder=False,
+    ),
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from recall.agents.agent import QueryDatabase, TranscriptPlace
 from recall.model.errors import InvalidInput
@@ -16,10 +16,15 @@ from recall.system.streamed_files import CHUNK, Gaps, read_text
 from recall.text.json_values import as_string, as_tables
 
 JsonObject = dict[str, Any]
+_Value = TypeVar("_Value")
 
-# Inside a JSON string the quotes are escaped, so this finds only a key.
-_FOLDER = re.compile(r'"cwd"\s*:\s*("(?:[^"\\\n]|\\.){1,4096}")')
 _FOLDER_SEARCH_BYTES = 4 << 20
+# The arguments that best say what a call was about, the best first.
+_SUBJECT_KEYS = ("topic", "pattern", "query", "url", "title", "subject", "description", "skill")
+_MAX_WAITING = 500
+
+# The output of a call that was refused or called off. It says nothing about the code.
+NOT_RUN = "The call was stopped or refused."
 
 
 class StepStatus(StrEnum):
@@ -41,7 +46,8 @@ class PlanStep:
     status: StepStatus = StepStatus.PENDING
 
 
-@dataclass(frozen=True, slots=True)
+# The commonest events are not frozen, since that makes them three times as slow to create.
+@dataclass(slots=True)
 class Metadata:
     """Facts about the conversation itself. A field that this record doesn't give is empty."""
 
@@ -88,7 +94,7 @@ class UserChoice:
     answer: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ToolCall:
     """A tool call. What it did counts unless its ToolResult is a failure."""
 
@@ -103,7 +109,7 @@ class ToolCall:
     subject: str = ""  # what it was given, where that is no file or command: a pattern, a page
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ToolResult:
     """The result of the call with the id `call`. `ok` is None where the transcript doesn't say."""
 
@@ -167,19 +173,26 @@ def modified_time(path: Path) -> int:
         return 0
 
 
-def recorded_folder(path: Path) -> Path | None:
-    """Find the first working folder that a transcript names, without parsing it."""
+def recorded_value(path: Path, key: str, chunks: int) -> str:
+    """Find the first text under a key in a transcript's first chunks, without parsing it."""
+    # Inside a JSON string the quotes are escaped, so this finds only a key.
+    pattern = re.compile(rf'"{key}"\s*:\s*("(?:[^"\\\n]|\\.){{1,4096}}")')
     with suppress(OSError, InvalidInput, ValueError):
         pieces, text = read_text(path, Gaps()) if path.is_file() else iter(()), ""
-        for piece in islice(pieces, _FOLDER_SEARCH_BYTES // CHUNK):
+        for piece in islice(pieces, chunks):
             text = text[-CHUNK:] + piece
-            if found := _FOLDER.search(text):
-                return Path(json.loads(found[1]))
-    return None
+            if found := pattern.search(text):
+                return str(json.loads(found[1]))
+    return ""
+
+
+def recorded_folder(path: Path) -> Path | None:
+    folder = recorded_value(path, "cwd", _FOLDER_SEARCH_BYTES // CHUNK)
+    return Path(folder) if folder else None
 
 
 def id_of(value: object) -> str:
-    return str(value)[:200] if isinstance(value, str | int) else ""
+    return value[:200] if type(value) is str else str(value)[:200] if type(value) is int else ""
 
 
 def texts_of(content: object) -> list[str]:
@@ -193,8 +206,25 @@ def texts_of(content: object) -> list[str]:
     ]
 
 
+def text_of(content: object) -> str:
+    return content if type(content) is str else "\n".join(texts_of(content))
+
+
 def paths_of(arguments: JsonObject, *keys: str) -> tuple[str, ...]:
-    return tuple(path for key in keys if (path := as_string(arguments.get(key))))
+    return tuple([path for key in keys if type(path := arguments.get(key)) is str and path])
+
+
+def subject_of(arguments: JsonObject) -> str:
+    """Say what a call was about: by a telling argument, else by its first text."""
+    values = (*map(arguments.get, _SUBJECT_KEYS), *arguments.values())
+    return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def hold(waiting: dict[str, _Value], key: str, value: _Value) -> None:
+    """Keep a value for a later record, forgetting the oldest when too many wait."""
+    waiting[key] = value
+    if len(waiting) > _MAX_WAITING:
+        del waiting[next(iter(waiting))]
 
 
 def plan_of(items: object, text_key: str) -> PlanUpdate:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from recall.agents.transcript import (
+    NOT_RUN,
     AgentMessage,
     CompactionSummary,
     Metadata,
@@ -178,7 +179,7 @@ class Digest:
                 _put_last(self.changed, path, path not in call.changed, MAX_FILES)
             for path in call.read:
                 _put_last(self.read, path, None, MAX_FILES)
-        if call.in_order and is_check(call.command):
+        if call.in_order and outcome.output != NOT_RUN and is_check(call.command):
             # After a pipe or a `;` the exit code is that of some other program.
             ok = None if re.search("[|;\n]", call.command.strip()) else outcome.ok
             verdict = check_verdict(call.command, outcome.output)

@@ -1,5 +1,6 @@
 """Finding a project's newest transcript, and opening any transcript as a stream of events."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
 
-from recall.agents.agent import Agent
+from recall.agents.agent import Agent, TranscriptPlace
 from recall.agents.registry import AGENTS
 from recall.agents.transcript import (
     JsonObject,
@@ -61,9 +62,14 @@ class Transcript:
 def open_transcript(
     path: Path, seconds: float | None = None, progress: Progress | None = None
 ) -> Transcript:
-    """Open a transcript, telling its agent by its content. `seconds` limits the reading."""
+    """Open a transcript, telling its agent by its content. `seconds` limits the reading.
+
+    A conversation in a database is named as if it were a file in it: `opencode.db/ID`.
+    """
     gaps = Gaps()
     deadline = None if seconds is None else time.monotonic() + seconds
+    if os.path.isfile(path.parent):  # noqa: PTH113 (never raises)
+        return _open_in_database(TranscriptPlace(path.parent, session=path.name), deadline)
     name: str | None = None
 
     def on_read(done: int, total: int) -> None:
@@ -85,6 +91,14 @@ def open_transcript(
         if record.get("type") in _LEADING_TYPES:
             leading = [*leading[-2:], record]
     raise _not_a_transcript(path)
+
+
+def _open_in_database(place: TranscriptPlace, deadline: float | None) -> Transcript:
+    for name, parser in _PARSERS.items():
+        if parser.query_records:
+            events = parser.parse(parser.query_records(place, query_foreign))
+            return Transcript(AGENTS[name], events, deadline=deadline)
+    raise _not_a_transcript(place.path)
 
 
 def _subagent_work(
@@ -118,13 +132,14 @@ def newest_transcript(root: Path) -> Path:
     """Find the latest transcript in which a person spoke, in any folder or worktree of `root`."""
     root = root.resolve()
     candidates = [
-        (place.path, place.folder, transcripts.records_folder)
+        (place, transcripts.records_folder)
         for transcripts in _TRANSCRIPTS.values()
         for place in transcripts.find(root, query_foreign)
     ]
-    candidates.sort(key=lambda candidate: modified_time(candidate[0]), reverse=True)
-    for path, implied, records_folder in candidates:
-        folder = (recorded_folder(path) if records_folder else None) or implied
+    candidates.sort(key=lambda each: each[0].modified or modified_time(each[0].path), reverse=True)
+    for place, records_folder in candidates:
+        path = place.path / place.session
+        folder = (recorded_folder(path) if records_folder else None) or place.folder
         if folder and _is_in_project(folder, root) and _has_user_message(path):
             return path
     raise NotFound(
