@@ -9,7 +9,7 @@ from recall.demo import store as demo
 from recall.model.view import EVERYTHING
 from recall.store.opening import open_store
 from recall.store.projects import identify
-from tests.support import ROOT, throwaway_home
+from tests.support import ROOT, recall, throwaway_home
 from tests.ui.driving import browsing
 
 WIDE, LOW = (150, 40), (120, 28)
@@ -20,6 +20,7 @@ SHOTS = {
     "stats": ("dark", (120, 36), ["p", "s"]),
     "review": ("dark", LOW, ["r"]),
     "conflict": ("dark", LOW, ["r", "2", "j"]),
+    "inspect": ("dark", (150, 32), ["I", "n"]),
     "graph": ("dark", LOW, ["v"]),
     "light": ("light", (120, 32), ["/", *"payment OR retry"]),
     "small": ("high-contrast", (80, 24), ["j"]),
@@ -54,6 +55,7 @@ def main():
         with open_store(home / "demo.db") as db:
             demo.fill(db, checkout)
             check(db, EVERYTHING, identify(db, checkout))
+        recall("setup", "claude")
         asyncio.run(shoot(home / "demo.db"))
 
 

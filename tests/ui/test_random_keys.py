@@ -12,7 +12,7 @@ from tests.ui.driving import browsing
 
 # The keys that open each screen. Typed into the palette, a name opens those that have no key.
 OPENERS = [
-    *"/CnelRsrtvaS?:",
+    *"/CnelRsrtvaSI?:",
     "me",
     *(f":{name}\r" for name in ("change the theme", "wire", "show the latest", "sync")),
 ]

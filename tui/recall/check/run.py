@@ -106,6 +106,14 @@ def check_entries(
     return sorted(conflicts.undismissed(db, found) if db else found, key=worst_first)
 
 
+def check_unsaved(
+    db: Database, given: Iterable[Entry], root: Path, progress: Progress
+) -> list[Conflict]:
+    """Check one project's entries in full, as they are given, and store nothing."""
+    found = _check_project(given, _open_project(root, progress), [], progress)[0]
+    return conflicts.undismissed(db, found)
+
+
 def _recent_ids(db: Database, scope: Scope) -> list[int]:
     ids = entries.matching_ids(db, Filters(scope=scope, superseded=False), limit=BACKGROUND_ENTRIES)
     return entries.ids_within_size(db, ids, BACKGROUND_CHARACTERS, MAX_CHARACTERS)

@@ -21,7 +21,7 @@ _LAYOUT = {
     "Browse": {"browse": "browse demo"},
     "Read": {"read": "search show tags context stats"},
     "Write": {"write": "add edit link archive restore purge", "log": "log undo"},
-    "Agents": {"agents": "mcp hook setup load"},
+    "Agents": {"agents": "mcp hook setup load", "inspect": "inspect"},
     "Sources": {"sources": "sync import export backup"},
     "Insight": {"insight": "ask check stale history viz", "status": "status"},
     "Capture": {"generate": "tips compact guides docs style-skill"},

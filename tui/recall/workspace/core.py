@@ -30,12 +30,7 @@ class Workspace:
     @property
     def project(self) -> Project:
         if self._project is None:
-            try:
-                folder = Path.cwd()
-            except FileNotFoundError:
-                message = "The current folder has been deleted: change to another."
-                raise InvalidInput(message) from None
-            self._project = projects.identify(self.db, folder)
+            self._project = projects.identify(self.db, current_folder())
         return self._project
 
     @property
@@ -52,6 +47,13 @@ class Workspace:
 
     def close(self) -> None:
         self.db.close()
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise InvalidInput("The current folder has been deleted: change to another.") from None
 
 
 def connect_workspace(path: Path, config: Config, actor: Actor) -> Workspace:

@@ -36,7 +36,7 @@ def respond(store: Path, event: HookEvent, agent: Agent | None, budget: int) -> 
     folder = event_folder(event)
     if name in START_EVENTS:
         with open_store(store, create=False, wait=_LOCK_SECONDS) as db:
-            injection = _injection(db, agent, folder, budget)
+            injection = injection_for(db, agent, folder, budget)
             yield _reply(agent, injection.text)
             with suppress(StoreError):
                 metadata.save_injection(db, injection, _LOCK_SECONDS)
@@ -53,7 +53,7 @@ def time_allowed(event: HookEvent, agent: Agent | None) -> float:
     return 0.8 * max(seconds, START_SECONDS)
 
 
-def _injection(db: Database, agent: Agent, folder: Path, budget: int) -> Injection:
+def injection_for(db: Database, agent: Agent, folder: Path, budget: int) -> Injection:
     project = identify(db, folder)
     known = known_to(agent, folder)
     budget = min(budget, agent.hooks.max_tokens or budget)

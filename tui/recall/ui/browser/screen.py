@@ -91,6 +91,7 @@ class BrowserScreen(RecallScreen[None]):
         _open("browser.ask", "a", "ask", "Ask a question, and get evidence", "ask"),
         _open("browser.timeline", "t", "timeline", "Open the timeline of decisions", "timeline"),
         _open("browser.graph", "v", "graph", "Walk the graph around this entry", "graph"),
+        _open("browser.inspect", "I", "inspect", "Inspect what the agents load", "inspect"),
         _open("browser.status", "S", "status", "Show the status of store and agents"),
         _open("browser.demo", "D", "demo", "Open the demo, on an empty store"),
         _find("browser.next_pane", "tab", "focus_next", "Go to the next pane"),
@@ -418,6 +419,11 @@ class BrowserScreen(RecallScreen[None]):
         from recall.ui.screens.timeline import TimelineScreen
 
         self.open(TimelineScreen(self.results.view.filters))
+
+    def action_inspect(self) -> None:
+        from recall.ui.screens.inspect import InspectScreen
+
+        self.open(InspectScreen())
 
     def action_status(self) -> None:
         from recall.ui.screens.status import StatusScreen

@@ -51,8 +51,10 @@ class AgentsScreen(RecallScreen[Jump | None]):
         key("agents.remove", "x", "switch('remove')", "Take recall out, or put it in", "remove"),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, first: str = "") -> None:
+        """The cursor starts on the agent that is named `first`."""
         super().__init__()
+        self._first = first
         self._switches: set[str] = set()
         self._request_shown: setup.SetupRequest | None = None
         self._changes_shown: list[setup.SettingsChange] = []
@@ -75,6 +77,9 @@ class AgentsScreen(RecallScreen[Jump | None]):
                 for name, agent in AGENTS.items()
             ]
         )
+        if first := self._first:
+            self._first = ""
+            self._list.move_to(list(AGENTS).index(first))
 
     def _request(self) -> setup.SetupRequest:
         """Build the request for the agent under the cursor, as the switches stand."""

@@ -1,0 +1,103 @@
+"""Inspecting a folder: first the rows of every agent, which is quick, and then their problems."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from recall.agents.agent import Agent
+from recall.agents.loading import When
+from recall.agents.registry import AGENTS
+from recall.inspection import imports, indexes, repeats, rules, unread
+from recall.inspection.listing import list_files
+from recall.inspection.project_files import ProjectFiles
+from recall.inspection.report import AgentReport, Flaw, FlawKind, Part, Row
+from recall.model.progress import Progress
+
+# Listing the tools would load the MCP SDK, which takes a second. A test keeps this near the truth.
+TOOL_TOKENS = 2_900
+# `check` would report the same line again, as a file that is gone.
+_DEAD = (FlawKind.DEAD_IMPORT, FlawKind.DEAD_LINK)
+
+
+def list_reports(files: ProjectFiles) -> list[AgentReport]:
+    return [
+        AgentReport(agent, _is_in_use(agent, files.root), list_files(agent, files))
+        for agent in AGENTS.values()
+    ]
+
+
+def _is_in_use(agent: Agent, root: Path) -> bool:
+    files = [each.hooks or each.server for each in map(agent.settings.files, (None, root))]
+    return any((file if file.parent == root else file.parent).exists() for file in files)
+
+
+def add_own_rows(
+    report: AgentReport, brief: str | None, has_server: bool, files: ProjectFiles
+) -> None:
+    """Add what recall gives the agent. `brief` is None if the start hook is not set up."""
+    agent = report.agent
+    absent = f"until you run 'recall setup {agent.name}'"
+    own = []
+    if brief is not None:
+        reason = "from the start hook, without what the files above say"
+        own.append(Row("recall's brief", None, When.START, reason, files.tokens(brief), brief))
+    elif agent.hooks.start_event:
+        own.append(Row("recall's brief", None, When.NEVER, absent, 0))
+    if not has_server:
+        own.append(Row("recall's tools", None, When.NEVER, absent, 0))
+    elif agent.loading.defers_tools:
+        reason = "their definitions, once it looks for a tool"
+        own.append(Row("recall's tools", None, When.ON_DEMAND, reason, TOOL_TOKENS))
+    else:
+        reason = "their definitions, from the MCP server"
+        own.append(Row("recall's tools", None, When.START, reason, TOOL_TOKENS))
+    own = [replace(row, part=Part.RECALL) for row in own]
+    report.rows = sorted([*report.rows, *own], key=lambda row: list(When).index(row.when))
+
+
+def with_flaws(
+    reports: Sequence[AgentReport], files: ProjectFiles, progress: Progress
+) -> list[AgentReport]:
+    """Copy the reports, with all the problems that the files alone show."""
+    reports = [_copy(report) for report in reports]
+    families = (unread, imports, indexes, rules)
+    found = chain(
+        *(family.find_flaws(report, files) for report in reports for family in families),
+        *(repeats.find_repeats(report, reports, files) for report in reports),
+        repeats.find_drift(reports, files),
+    )
+    for row, flaw in found:
+        progress.check()
+        if not _is_sample(row, files):
+            row.add(flaw)
+    return reports
+
+
+def about_the_project(reports: Sequence[AgentReport], files: ProjectFiles) -> list[Row]:
+    """List each loaded file that speaks of this project once."""
+    rows = {row.real_path: row for report in reports for row in report.loaded if row.text}
+    return [r for r in rows.values() if r.part is not Part.PERSONAL and not _is_sample(r, files)]
+
+
+def with_false(
+    reports: Sequence[AgentReport], found: Mapping[Path, Sequence[Flaw]]
+) -> list[AgentReport]:
+    """Copy the reports, with the false statements that reach each agent. Keys are real paths."""
+    reports = [_copy(report) for report in reports]
+    for row in (row for report in reports for row in report.loaded):
+        end, taken = row.cut_after_line, {flaw.line for flaw in row.flaws if flaw.kind in _DEAD}
+        for flaw in found.get(row.real_path, ()):
+            if flaw.line not in taken and (end is None or (flaw.line or 0) <= end):
+                row.add(flaw)
+    return reports
+
+
+def _is_sample(row: Row, files: ProjectFiles) -> bool:
+    folder = row.file.folder if row.file else files.folder_of.get(row.path or Path())
+    return bool(row.path and folder and files.is_sample(row.path, folder))
+
+
+def _copy(report: AgentReport) -> AgentReport:
+    """Copy a report, since a screen may be drawing it while problems are added."""
+    return replace(report, rows=[replace(row, flaws=[*row.flaws]) for row in report.rows])

@@ -1,0 +1,141 @@
+"""Finding false statements: `check` is run on the loaded files as they are now, synced or not."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from recall.agents.claude import CLAUDE
+from recall.agents.tools import IMPORTED
+from recall.check.resolve import with_fix
+from recall.check.run import check_unsaved
+from recall.inspection.project_files import ProjectFiles
+from recall.inspection.report import Edit, Flaw, FlawKind, Part, Repair, Row
+from recall.model.conflict import Conflict, ConflictKind, ConflictType, merge_copies, split_location
+from recall.model.entry import Draft, Entry, Origin
+from recall.model.progress import Progress
+from recall.model.view import Project
+from recall.sources.entry_limits import fit
+from recall.sources.protocol import Places, Record, Source, Unreadable
+from recall.sources.readers.agent_files import AGENT_FILES, within
+from recall.sources.sync.discovery import places_for
+from recall.sources.sync.rewritten import MirroredFiles
+from recall.store import entries
+from recall.store.connection import Database
+from recall.system.config import Config
+from recall.text.markdown_lines import BULLET
+
+_GONE = (ConflictKind.FILE_DELETED, ConflictKind.SYMBOL_GONE, ConflictKind.COMMAND_GONE)
+
+
+class Statement(NamedTuple):
+    """A finding of `check`, with the `text` of its line, by which it is found after an edit."""
+
+    path: Path
+    line: int
+    text: str
+    conflict: Conflict
+
+
+def find_false(
+    db: Database,
+    config: Config,
+    project: Project,
+    rows: Sequence[Row],
+    files: ProjectFiles,
+    progress: Progress,
+) -> list[list[Statement]]:
+    """Check these files against the code, and list each false statement with its copies."""
+    mirrored, places = MirroredFiles(db, config, project), places_for(db, config, project)
+    unsaved_ids, given = count(-1, -1), []
+    for row in rows:
+        progress.check()
+        path, is_memory = row.real_path, row.part is Part.MEMORY
+        # A mirror lends its identity, by which the user has dismissed findings.
+        if (file := mirrored.read(str(path))) and (records := mirrored.by_entry(file)):
+            uids = {entry.id: entry.uid for entry in entries.many(db, [*records], details_limit=0)}
+            ids = {found.row.identity: id_ for id_, found in records.items() if id_ in uids}
+            drafts = [(found.record.draft, ids.get(found.row.identity)) for found in file.records]
+        else:
+            uids, drafts = {}, [(each, None) for each in _read(path, is_memory, files, places)]
+        for draft, id_ in drafts:
+            values = {field.name: getattr(draft, field.name) for field in fields(Draft)}
+            values |= {"project_id": project.name, "uid": uids.get(id_ or 0, "")}
+            given.append(Entry(**values, id=id_ or next(unsaved_ids)))
+    found = merge_copies(filter(_is_false, check_unsaved(db, given, files.root, progress)))
+    return [[_statement(copy, files) for copy in conflict.with_copies] for conflict in found]
+
+
+def _read(path: Path, is_memory: bool, files: ProjectFiles, places: Places) -> Iterator[Draft]:
+    """Split a file that no source holds into drafts, as a sync would."""
+    tool = CLAUDE.memory.tool if is_memory and CLAUDE.memory else IMPORTED
+    folder = files.folder_of.get(path, files.root)
+    place = files.name(folder) if folder in files.start.below else ""
+    source = Source(tool, path, places.current, files.root, path.is_relative_to(files.root))
+    with suppress(OSError, Unreadable):
+        readable = path.name.lower().endswith(AGENT_FILES[tool].suffixes) or not path.suffix
+        for record in AGENT_FILES[tool].read(path, source, places) if readable else ():
+            if isinstance(record, Record):
+                scope = ", ".join(within(place, record.scope)) or None
+                yield from fit(record.draft, Origin(tool, str(path), record.line, scope=scope))
+
+
+def _is_false(conflict: Conflict) -> bool:
+    return conflict.type is ConflictType.STALE or conflict.kind is ConflictKind.CONTRADICTION
+
+
+def _statement(conflict: Conflict, files: ProjectFiles) -> Statement:
+    name, number = split_location(conflict.memory_path)
+    path, line = files.root / name, number or 1
+    return Statement(path, line, "".join(files.lines(path)[line - 1 : line]), conflict)
+
+
+def as_flaws(found: Sequence[Sequence[Statement]], files: ProjectFiles) -> dict[Path, list[Flaw]]:
+    """Turn the statements that still stand in the files into problems, by real path."""
+    flaws: dict[Path, list[Flaw]] = defaultdict(list)
+    for copies in found:
+        present = {(s.path, s.line): s for each in copies for s in _where_it_is_now(each, files)}
+        repairs = list(_repairs([*present.values()], files))
+        for path, line, _, conflict in present.values():
+            shows = f"{conflict.source_path}: {conflict.source_shows}".removeprefix(": ")
+            evidence = [("says", conflict.memory_says), ("but", shows)]
+            text, advice = conflict.description.removesuffix("."), conflict.minimal_fix
+            advice = "" if repairs else advice
+            flaws[path].append(Flaw(FlawKind.FALSE, text, line, advice, evidence, repairs))
+    return flaws
+
+
+def _where_it_is_now(statement: Statement, files: ProjectFiles) -> Iterator[Statement]:
+    same = [n for n, line in enumerate(files.lines(statement.path), 1) if line == statement.text]
+    if same:
+        yield statement._replace(line=min(same, key=lambda number: abs(number - statement.line)))
+
+
+def _repairs(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
+    """In each copy, make the certain fix, or else remove a list item about what is gone."""
+    edits: dict[Path, list[Edit]] = defaultdict(list)
+    fix = copies[0].conflict.fix if copies else None
+    for each in copies:
+        if fix and (new := with_fix(each.text, fix)) != each.text:
+            edits[each.path].append(Edit(each.line, each.line, [new]))
+        elif not fix and _is_item_about_it(each, files):
+            edits[each.path].append(Edit(each.line, each.line))
+    changes = [files.edit(path, *each) for path, each in edits.items()]
+    if changes and fix:
+        yield Repair(f"Change {fix.old} to {fix.new}", f"Changed {fix.old} to {fix.new}", changes)
+    elif changes:
+        yield Repair("Remove the line", "Removed the false statement", changes)
+
+
+def _is_item_about_it(statement: Statement, files: ProjectFiles) -> bool:
+    """Tell whether the line is a whole list item that opens with the name, and has no other."""
+    path, line, text, conflict = statement
+    item = re.match(rf"(\s*){BULLET}\s+[*_`\[]*{re.escape(conflict.name)}(?![\w.-])", text)
+    if not item or conflict.kind not in _GONE or text.count("`") > 2:
+        return False
+    below = next((each for each in files.lines(path)[line:] if each.strip()), "")
+    return len(below) - len(below.lstrip()) <= len(item[1])
