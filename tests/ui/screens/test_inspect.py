@@ -49,7 +49,7 @@ async def test_problems_are_fixed_in_turn_and_undone(db, rules):
         assert "1 file to write" in ui.text
         assert rules.read_text() == RULES
         await ui.press("enter")
-        assert under_cursor(ui).startswith("! false, line 10 src/prices.py was renamed")
+        assert under_cursor(ui).startswith("! false, line 10: src/prices.py was renamed")
         await ui.press("f", "enter")
         mended = RULES.replace("@./gone.md\n", "").replace("prices.py", "pricing.py")
         assert rules.read_text() == mended
