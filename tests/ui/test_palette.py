@@ -6,7 +6,7 @@ from recall.model.history import Actor, ActorKind
 from recall.store import entries, writing
 from recall.system.clipboard import fallback_file
 from recall.system.config import load_config
-from recall.ui.palette import Option, matching
+from recall.ui.screens.picker import Option, matching
 from tests.support import add, write_files
 from tests.ui.driving import browsing
 

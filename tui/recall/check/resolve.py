@@ -17,10 +17,23 @@ from recall.store.steps import step
 
 class Remedy(StrEnum):
     FIX = "fix"
+    CUT = "cut"
     MERGE = "merge"
     SUPERSEDE = "supersede"
     ARCHIVE = "archive"
     DISMISS = "dismiss"
+
+    @property
+    def past(self) -> str:
+        """The words before "2 conflicts" in a notice."""
+        return {
+            Remedy.FIX: "Fixed",
+            Remedy.CUT: "Cut",
+            Remedy.MERGE: "Merged",
+            Remedy.SUPERSEDE: "Settled",
+            Remedy.ARCHIVE: "Archived the entries of",
+            Remedy.DISMISS: "Dismissed",
+        }[self]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +48,7 @@ def remedies(conflict: Conflict) -> tuple[Remedy, ...]:
     """List the remedies that apply, the best first. Contradicting entries are never merged."""
     applies = {
         Remedy.FIX: conflict.fix is not None,
+        Remedy.CUT: conflict.in_file and conflict.other_id is None,
         Remedy.MERGE: conflict.kind is ConflictKind.DUPLICATE,
         Remedy.SUPERSEDE: conflict.other_id is not None,
     }
@@ -58,6 +72,8 @@ def resolve(
         match remedy:
             case Remedy.FIX:
                 text = _apply_fix(db, actor, loser, conflict)
+            case Remedy.CUT:
+                raise InvalidInput("A statement can only be cut from a Markdown file.")
             case Remedy.MERGE:
                 _merge(db, actor, loser, kept)
                 text = f"Merged #{loser.id} into #{kept.id}."
@@ -95,8 +111,7 @@ def _apply_fix(db: Database, actor: Actor, entry: Entry, conflict: Conflict) -> 
     # The edit closed the entry's other conflicts with the code, which it has not settled.
     unsettled = (other for other in others if other.other_id is None and other.fix != fix)
     conflicts.put(db, (replace(c, memory_says=with_fix(c.memory_says, fix)) for c in unsettled))
-    done = f"#{entry.id} now says {fix.new}."
-    return f"{done} {conflict.memory_path} still needs the same edit." if entry.mirrored else done
+    return f"#{entry.id} now says {fix.new}."
 
 
 def _merge(db: Database, actor: Actor, duplicate: Entry, kept: Entry) -> None:

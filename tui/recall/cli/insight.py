@@ -14,6 +14,7 @@ from recall.cli.console import (
     print_text,
     progress_bar,
 )
+from recall.cli.mending import WriteFlags, settle_conflicts, write_options
 from recall.cli.options import (
     ENTRY_ID,
     FilterFlags,
@@ -64,9 +65,10 @@ Examples:
   recall check                  this project and the global entries
   recall sync && recall check   in CI: exit 1 if the code has made a memory false
   recall check --fix            follow renames and version changes
+  recall check --fix --write    in CLAUDE.md and the other files too
   recall check --dismiss 12     never report these conflicts of #12 again""",
 )
-@click.option("--fix", is_flag=True, help="Apply the certain fixes, except to mirrors of files.")
+@click.option("--fix", is_flag=True, help="Apply the certain fixes; to files only with --write.")
 @click.option(
     "--dismiss",
     "dismissed",
@@ -77,18 +79,25 @@ Examples:
 )
 @scope_options
 @json_option
-def check_command(where: FilterFlags, fix: bool, dismissed: tuple[int, ...], as_json: bool) -> None:
+@write_options
+def check_command(
+    where: FilterFlags, fix: bool, dismissed: tuple[int, ...], as_json: bool, files: WriteFlags
+) -> None:
     """Find memories that the code has made false.
 
     Exits with 1 if a conflict of high severity is open.
     """
     from recall.workspace import reports
 
+    if files.wanted and not fix:
+        raise click.UsageError("--write and --dry-run go with --fix.")
     with opened() as workspace, progress_bar() as progress:
         scope = where.filters(workspace).scope
         report = reports.check(workspace, scope, progress)
-        if done := reports.fix_and_dismiss(workspace, report.conflicts, fix, dismissed):
+        if done := settle_conflicts(workspace, report.conflicts, fix, dismissed, files):
             report = reports.check(workspace, scope, progress)
+    if files.dry_run:
+        raise click.exceptions.Exit(any(conflict.high for conflict in report.conflicts))
     if done:
         notice("\n".join([*done, "'recall undo' takes this back."]))
     if as_json:

@@ -13,6 +13,13 @@ from recall.cli.console import (
     read_stdin,
     report_masked,
 )
+from recall.cli.mending import (
+    WriteFlags,
+    carry_out,
+    refuse_other_tools,
+    say_files_unchanged,
+    write_options,
+)
 from recall.cli.options import (
     ENTRY_ID,
     IMPORTANCE,
@@ -123,7 +130,8 @@ def add_command(
     epilog="""\b
 Examples:
   recall edit 12                    open it in $EDITOR
-  recall edit 12 --summary "Retry 3 times." --add-tag jobs --pin""",
+  recall edit 12 --summary "Retry 3 times." --add-tag jobs --pin
+  recall edit 12 --write            and write the new text to the file that it mirrors""",
 )
 @click.argument("entry_id", metavar="ID", type=ENTRY_ID)
 @click.option("--topic", metavar="TEXT", help="A new topic.")
@@ -140,6 +148,7 @@ Examples:
 @click.option("--pin/--unpin", "pinned", default=None, help="Pin it, or unpin it.")
 @allow_secret_option
 @json_option
+@write_options
 def edit_command(
     entry_id: int,
     tags: tuple[str, ...],
@@ -149,6 +158,7 @@ def edit_command(
     everywhere: bool,
     allow_secret: bool,
     as_json: bool,
+    files: WriteFlags,
     **fields: Any,
 ) -> None:
     """Change an entry, by flags or in your editor."""
@@ -162,27 +172,52 @@ def edit_command(
         changes["project_id"] = project
     if tags:
         changes["tags"] = split_tags(tags)
+    added, removed = split_tags(add_tag), split_tags(remove_tag)
     with opened() as workspace:
+        before = entries.get(workspace, entry_id)
 
-        def save(changes: Changes, revision: int | None = None) -> Written:
-            return entries.edit(
+        def save_to_file(changes: Changes) -> bool:
+            from recall.workspace import mending_entries
+
+            if changes.keys() & entries.TEXT_FIELDS:
+                refuse_other_tools(workspace, [entry_id])
+            planned = mending_entries.edit(
+                workspace, before, changes, added, removed, twins=files.twins
+            )
+            if not (planned or files.dry_run):
+                return False
+            done = carry_out(workspace, planned, files)
+            if as_json:
+                print_json(entries.get(workspace, entry_id).to_json())
+            elif done:
+                print_text(done)
+            elif not files.dry_run:
+                notice(f"#{entry_id} is as it was.")
+            return True
+
+        def save(changes: Changes, revision: int | None = None) -> None:
+            if files.wanted and save_to_file(changes):
+                return
+            written = entries.edit(
                 workspace,
                 entry_id,
                 changes,
-                add_tags=split_tags(add_tag),
-                remove_tags=split_tags(remove_tag),
+                add_tags=added,
+                remove_tags=removed,
                 expected_revision=revision,
                 allow_secret=allow_secret,
             )
+            _report(written, "Edited", as_json)
+            if before.origin and written.step_id and entries.has_new_text(before, changes):
+                say_files_unchanged(workspace, [entry_id])
 
         if changes or add_tag or remove_tag:
-            written = save(changes)
+            save(changes)
         else:
-            written = _through_editor(entries.get(workspace, entry_id), save)
-        _report(written, "Edited", as_json)
+            _through_editor(before, save)
 
 
-def _through_editor(entry: Entry, save: Callable[[Changes, int], Written]) -> Written:
+def _through_editor(entry: Entry, save: Callable[[Changes, int], None]) -> None:
     from recall.model import entry_text
     from recall.system.config import data_dir
     from recall.system.editor import edit_text
@@ -190,7 +225,7 @@ def _through_editor(entry: Entry, save: Callable[[Changes, int], Written]) -> Wr
 
     edited = edit_text(entry_text.to_editor_text(entry))
     try:
-        return save(entry_text.changes_from_editor(edited, entry), entry.revision)
+        save(entry_text.changes_from_editor(edited, entry), entry.revision)
     except RecallError as error:
         kept = data_dir() / f"unsaved-{entry.id}.md"
         write_atomically(kept, edited, mode=0o600)
@@ -233,10 +268,28 @@ def link_command(source_id: int, target_id: int, relation_type: str | None, remo
         )
 
 
-@click.command("archive", epilog="Example: recall archive 12 97")
+@click.command(
+    "archive",
+    epilog="""\b
+Examples:
+  recall archive 12 97
+  recall archive 12 --dry-run   print the lines that would leave its file
+  recall archive 12 --write     take them out, so that no agent loads them""",
+)
 @ids_argument
-def archive_command(ids: tuple[int, ...]) -> None:
+@write_options
+def archive_command(ids: tuple[int, ...], files: WriteFlags) -> None:
     """Put entries out of the way, keeping them."""
+    if files.wanted:
+        from recall.workspace import mending_entries
+
+        with opened() as workspace:
+            refuse_other_tools(workspace, ids)
+            planned = mending_entries.archive(workspace, ids, twins=files.twins)
+            if planned or files.dry_run:
+                if done := carry_out(workspace, planned, files):
+                    print_text(done)
+                return
     _set_archived(ids, archived=True)
 
 
@@ -253,10 +306,12 @@ def _set_archived(ids: tuple[int, ...], archived: bool) -> None:
     with opened() as workspace:
         step_id = entries.set_archived(workspace, ids, archived)
         changed = entries.revisions_of_step(workspace, step_id)
-    for revision in reversed(changed):
-        print_text(
-            f"{revision.action.capitalize()} #{revision.entry_id} {one_line(revision.topic)}"
-        )
+        for revision in reversed(changed):
+            print_text(
+                f"{revision.action.capitalize()} #{revision.entry_id} {one_line(revision.topic)}"
+            )
+        if archived:
+            say_files_unchanged(workspace, ids)
     if same := len(set(ids)) - len(changed):
         notice(f"Left {count(same, 'entry')} {'archived' if archived else 'active'}, as before.")
 

@@ -30,7 +30,8 @@ _SAID_IN_PROSE = re.compile(
     r"|^\W*auto-?generated (?:by|from)\b"
 )
 _OPENING, _CLOSING = {"begin", "start"}, {"end"}
-_FOR_PEOPLE = {"user", "manual", "custom", "ignore", "region"}
+# A memory bank's "machine" block is an agent's own writing, and has no source to mend instead.
+_WRITTEN_IN_PLACE = {"user", "manual", "custom", "ignore", "region", "machine"}
 _RULER_SOURCE = re.compile(r"<!-- Source: (\S*\.ruler/.+?) -->")
 # A tool, the folder of its sources, and the command that writes the agents' files from them.
 _TOOLS = (("ruler", ".ruler", "ruler apply"), ("rulesync", ".rulesync/rules", "rulesync generate"))
@@ -138,7 +139,7 @@ def _marked_blocks(prose: list[tuple[int, str]]) -> Iterator[_Block]:
             name = words - _CLOSING
             if begun := next((each for each in reversed(opened) if name <= each[2]), None):
                 opened.remove(begun)
-                if not name & _FOR_PEOPLE:
+                if not name & _WRITTEN_IN_PLACE:
                     yield _Block(begun[0], number, begun[1])
 
 

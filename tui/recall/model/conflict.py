@@ -94,6 +94,11 @@ class Conflict:
         return (self, *self.copies)
 
     @property
+    def in_file(self) -> bool:
+        """Whether the statement stands in a mirrored file, and not only in the store."""
+        return not self.memory_path.startswith("recall:#")
+
+    @property
     def other_places(self) -> list[str]:
         """List the copies' files and lines."""
         return list(dict.fromkeys(copy.memory_path for copy in self.with_copies))[1:]
@@ -139,7 +144,7 @@ def merge_copies(found: Iterable[Conflict]) -> list[Conflict]:
     """List conflicts worst first, with those about one text in several files as one."""
     groups: dict[object, list[Conflict]] = {}
     for conflict in sorted(found, key=_most_visible_first):
-        in_a_file = conflict.other_id is None and not conflict.memory_path.startswith("recall:#")
+        in_a_file = conflict.other_id is None and conflict.in_file
         same = (conflict.kind, conflict.description, conflict.memory_says)
         groups.setdefault(same if in_a_file else id(conflict), []).append(conflict)
     merged = (replace(first, copies=tuple(rest)) for first, *rest in groups.values())

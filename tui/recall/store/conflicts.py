@@ -79,6 +79,19 @@ def dismiss(db: Database, actor: Actor, conflict: Conflict) -> int | None:
     return current.id
 
 
+def close(db: Database, entry_ids: Iterable[int]) -> list[Conflict]:
+    """Close these entries' conflicts in the open step, and return them."""
+    found = [conflict for entry_id in entry_ids for conflict in for_entry(db, entry_id)]
+    closed = [(conflict.entry_id,) for conflict in found]
+    db.executemany("INSERT INTO recall_close_conflicts VALUES (?, 1)", closed)
+    return found
+
+
+def closed_by(db: Database, step_id: int) -> list[Conflict]:
+    sql = "SELECT report FROM recall_conflicts WHERE closed_by = ?"
+    return _parse_reports(db.column(sql, step_id))
+
+
 def put(db: Database, found: Iterable[Conflict]) -> None:
     """Save conflicts as open, unless they have been dismissed."""
     db.executemany(

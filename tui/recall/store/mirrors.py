@@ -112,6 +112,11 @@ def is_in_a_note(db: Database, entry_id: int) -> bool:
     return bool(db.value(f"SELECT 1 {_IN_NOTES} AND m.entry_id = ?", entry_id))
 
 
+def base_of(db: Database, entry_id: int) -> str:
+    """Return the fingerprint of what a mirror's source said when the entry last followed it."""
+    return str(db.value("SELECT base FROM recall_mirrors WHERE entry_id = ?", entry_id))
+
+
 def diverged(db: Database) -> list[int]:
     """List the entries that were edited, hidden or deleted here while a note still holds them."""
     return db.column(

@@ -11,7 +11,7 @@ from recall.model.stats import MAX_FILES, FileCount
 from recall.model.view import Filters
 from recall.store import entries
 from recall.store.connection import Database
-from recall.store.filters import CANONICAL_PROJECT, where
+from recall.store.filters import CANONICAL_PROJECT, IS_INSTRUCTION, where
 from recall.system.files import short_path
 
 _MAX_TWINS = 5
@@ -68,6 +68,30 @@ def twins_of(db: Database, entry_id: int) -> list[Twin]:
     )
     found = entries.many(db, ids, details_limit=0) if ids else []
     return [Twin(twin.id, twin.topic, location_of(db, twin)) for twin in found]
+
+
+def possible_twins(db: Database, entry: Entry) -> list[Entry]:
+    """List the mirrors in the project's other files that may be copies of this one.
+
+    Those have its topic and scope or, among instructions, its heading and scope or the same text.
+    """
+    if entry.origin is None:
+        return []
+    ids = db.column(
+        "WITH own AS (SELECT id, coalesce(twin_of, id) AS first, project, origin_path, origin_scope"
+        " FROM recall_entries WHERE id = ?1)"
+        " SELECT r.id FROM own CROSS JOIN recall_entries r"
+        " CROSS JOIN memory_entries e ON e.id = r.id"
+        " WHERE r.project = own.project AND r.origin_path != own.origin_path AND ("
+        f" (?2 AND {IS_INSTRUCTION} AND coalesce(r.twin_of, r.id) = own.first)"
+        " OR (r.origin_scope IS own.origin_scope AND (e.topic = ?3"
+        f" OR (?2 AND {IS_INSTRUCTION} AND instr(e.topic || ' · ', ?4) = 1))))",
+        entry.id,
+        entry.instruction,
+        entry.topic,
+        f"{entry.topic.partition(' · ')[0]} · ",
+    )
+    return entries.many(db, ids, details_limit=0)
 
 
 def _count_by_file(db: Database, filters: Filters) -> list[tuple[str, str, int]]:

@@ -28,7 +28,7 @@ from recall.model.text import escape_controls
 from recall.model.view import Jump
 from recall.ui.keymap import bindings_of, keys_of
 from recall.ui.textual_internals import write_to_terminal
-from recall.workspace import browsing, entries
+from recall.workspace import browsing, entries, mirrored
 from recall.workspace.core import Undo
 from recall.workspace.session import Session
 
@@ -120,6 +120,11 @@ class BaseApp(App[object]):
         self.clear_notifications()  # in a quick run of steps they would pile up
         self.tell(f"{text}. Press {keys_of(_UNDO, self.keymap)[0]} to undo.")
         self._announce_own_change()
+
+    async def tell_files_unchanged(self, entry_ids: Sequence[int]) -> None:
+        """After a change in recall alone, say which files and tools still hold these entries."""
+        for text in await self.session.read(mirrored.left_unchanged, entry_ids):
+            self.tell(text, "warning")
 
     async def action_undo(self) -> None:
         if not self._undo_stack:

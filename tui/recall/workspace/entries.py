@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recall.model.entry import Changes, Draft, Entry, tags_without
+from recall.model.entry import Changes, Draft, Entry, effective_changes, tags_without
 from recall.model.errors import EditConflict, StoreError
 from recall.model.history import EntryState, Retagged, Revision, Step, Written, changed_fields
 from recall.model.links import RELATED, Related
@@ -12,6 +12,8 @@ from recall.store import entries, history, links, projects, purge, tags, writing
 from recall.store import undo as undoing
 from recall.store.steps import in_one_step, step
 from recall.workspace.core import Workspace
+
+TEXT_FIELDS = ("topic", "summary", "details")
 
 
 def get(workspace: Workspace, entry_id: int) -> Entry:
@@ -84,6 +86,10 @@ def edit(
     return written._replace(step_id=current.id)
 
 
+def has_new_text(entry: Entry, changes: Changes) -> bool:
+    return not effective_changes(entry, changes).keys().isdisjoint(TEXT_FIELDS)
+
+
 def edit_many(
     workspace: Workspace,
     ids: Sequence[int],
@@ -116,18 +122,24 @@ class Race(NamedTuple):
     fields: tuple[str, ...] = ()
 
 
-def edit_unless_raced(workspace: Workspace, base: Entry, changes: Changes) -> Saved | Race:
-    """Save an edit of `base`, the entry as the user saw it, unless it would overwrite another's."""
+def find_race(workspace: Workspace, base: Entry, changes: Changes) -> Race | None:
+    """Tell whether an edit of `base`, the entry as the user saw it, would overwrite another's."""
     db, clashing = workspace.db, tuple[str, ...]()
-    with db.transaction():
-        if present := entries.find(db, base.id):
-            theirs = changed_fields(EntryState(base), EntryState(present))
-            mine = changed_fields(EntryState(present), EntryState(replace(present, **changes)))
-            clashing = tuple(name for name in mine if name in theirs)
-            if not clashing:
-                return Saved(edit(workspace, base.id, changes), theirs)
-        last = history.revisions(db, base.id, limit=1)
+    if present := entries.find(db, base.id):
+        theirs = changed_fields(EntryState(base), EntryState(present))
+        mine = changed_fields(EntryState(present), EntryState(replace(present, **changes)))
+        if not (clashing := tuple(name for name in mine if name in theirs)):
+            return None
+    last = history.revisions(db, base.id, limit=1)
     return Race(base.id, last[0].actor.name if last else "another program", present, clashing)
+
+
+def edit_unless_raced(workspace: Workspace, base: Entry, changes: Changes) -> Saved | Race:
+    with workspace.db.transaction():
+        if race := find_race(workspace, base, changes):
+            return race
+        theirs = changed_fields(EntryState(base), EntryState(get(workspace, base.id)))
+        return Saved(edit(workspace, base.id, changes), theirs)
 
 
 def set_pinned(workspace: Workspace, ids: Sequence[int], pinned: bool) -> int | None:

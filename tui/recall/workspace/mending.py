@@ -1,17 +1,19 @@
 """Mending the files that agents read: writing planned changes as one step, and taking them back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from recall.mend.change import FileChange, mode_of, name_files, read_if_there, write_changes
+from recall.model.conflict import Conflict
 from recall.model.errors import EditConflict, InvalidInput
 from recall.model.history import ActorKind, Step
 from recall.sources.sync.rewritten import MirroredFiles
+from recall.store import conflicts, entries, mirrors, writing, written_files
 from recall.store import undo as undoing
-from recall.store import written_files
 from recall.store.steps import step
 from recall.system.files import short_path
+from recall.text.decoding import decode
 from recall.workspace.core import Done, Workspace
 
 
@@ -20,7 +22,9 @@ class Mending:
     """What one step will do: `changes` to files, and `in_store` whatever goes with them.
 
     `done` begins the notice, as in "Removed the dead link". `entry_ids` are the entries whose
-    history shows the step. `notes` say what is left as it is, and where to mend that.
+    history shows the step. `notes` say what is left as it is, and where to mend that, and
+    `refusals` say the same of what was asked for. `archived` are the entries that go, `settled` the
+    keys of the conflicts that end, and `twins` counts the entries that only go along.
     """
 
     done: str
@@ -28,6 +32,10 @@ class Mending:
     entry_ids: Sequence[int] = ()
     notes: Sequence[str] = ()
     in_store: Callable[[Workspace], object] | None = None
+    refusals: Sequence[str] = ()
+    archived: Sequence[int] = ()
+    settled: Collection[str] = ()
+    twins: int = 0
 
 
 def write(workspace: Workspace, mending: Mending) -> Done:
@@ -40,10 +48,16 @@ def write(workspace: Workspace, mending: Mending) -> Done:
         for change in changes:
             written_files.record(db, change.path, change.before, change.after, mode_of(change.path))
         written_files.mention(db, mending.entry_ids if changes else ())
-        _write_keeping_entries(files, changes)
+        found = conflicts.close(db, mending.entry_ids if changes else ())
+        left = _write_keeping_entries(files, changes)
+        # Sync archives the mirrors that left their files, and restores them if their text returns.
+        going = entries.many(db, mending.archived, details_limit=0)
+        others = [entry.id for entry in going if not (entry.id in left and entry.mirrored)]
+        writing.set_archived(db, workspace.actor, others, True)
     if not changes:
         return Done(current.id, f"{mending.done}.")
     files.sync([str(change.path) for change in changes])
+    _reopen(workspace, (c for c in found if c.key not in mending.settled and _may_last(c, changes)))
     written_files.drop_unneeded(db)
     names = name_files(workspace.project.root, (change.path for change in changes))
     return Done(current.id, f"{mending.done}; wrote {names}.")
@@ -54,14 +68,30 @@ def undo(workspace: Workspace, step_id: int) -> Step:
     db, files = workspace.db, _files_of_the_user(workspace)
     try:
         with db.transaction():
+            found = conflicts.closed_by(db, step_id)
             undone = undoing.undo(db, workspace.actor, step_id)
             _write_keeping_entries(files, reversals(workspace, step_id))
     except EditConflict:
         written_files.note_refusal(db, step_id)
         raise
+    found += (c for each in undone.revisions for c in conflicts.for_entry(db, each.entry_id))
     files.sync(undone.files)
+    _reopen(workspace, found)
     written_files.drop_unneeded(db)
     return undone
+
+
+def _may_last(conflict: Conflict, changes: Sequence[FileChange]) -> bool:
+    """Tell whether a written file still has the name that a conflict is about."""
+    texts = (decode(change.after) for change in changes if change.after)
+    return bool(conflict.name) and any(conflict.name in text for text in texts)
+
+
+def _reopen(workspace: Workspace, found: Iterable[Conflict]) -> None:
+    """Keep conflicts open that the sync has closed. The next check has the last word on them."""
+    db = workspace.db
+    with db.transaction(derived=True):
+        conflicts.put(db, [c for c in found if mirrors.is_in_a_note(db, c.entry_id or 0)])
 
 
 def reversals(workspace: Workspace, step_id: int) -> list[FileChange]:
@@ -95,9 +125,16 @@ def _files_of_the_user(workspace: Workspace) -> MirroredFiles:
     return MirroredFiles(workspace.db, workspace.config, workspace.project)
 
 
-def _write_keeping_entries(files: MirroredFiles, changes: Sequence[FileChange]) -> None:
+def _write_keeping_entries(files: MirroredFiles, changes: Sequence[FileChange]) -> set[int]:
+    """Write the files. Return the ids of the entries that they no longer hold."""
     read = [files.read(str(change.path)) for change in changes]
     write_changes(changes)
+    left: set[int] = set()
     for change, before in zip(changes, read, strict=True):
-        if before and (after := files.read(str(change.path))):
-            files.keep_entries(before, after)
+        if before:
+            held = set(files.by_entry(before))
+            if after := files.read(str(change.path)):
+                files.keep_entries(before, after)
+                held -= files.by_entry(after).keys()
+            left |= held
+    return left

@@ -123,7 +123,7 @@ def fix_and_dismiss(
     with step(db, workspace.actor):
         for conflict in found:
             remedy = Remedy.DISMISS if conflict.entry_id in dismissed else Remedy.FIX
-            fixable = fix and conflict.fix and conflict.memory_path.startswith("recall:#")
+            fixable = fix and conflict.fix and not conflict.in_file
             if (remedy is Remedy.DISMISS or fixable) and conflicts.is_open(db, conflict):
                 done.append(resolve(db, workspace.actor, conflict, remedy).text)
     return list(dict.fromkeys(done))

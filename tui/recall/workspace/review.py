@@ -18,14 +18,6 @@ from recall.store import ages, conflicts, entries, history, undo, writing
 from recall.store.steps import in_one_step
 from recall.workspace.core import Done, Undo, Workspace
 
-_REMEDY_VERBS = {
-    Remedy.FIX: "Fixed",
-    Remedy.MERGE: "Merged",
-    Remedy.SUPERSEDE: "Settled",
-    Remedy.ARCHIVE: "Archived the entries of",
-    Remedy.DISMISS: "Dismissed",
-}
-
 
 class ListedConflict(NamedTuple):
     """An open conflict, with the id and the topic of its entry."""
@@ -113,7 +105,7 @@ def resolve_conflicts(
                 texts.append(resolve(db, actor, conflict, remedy, conflict.key in swapped).text)
 
     step_id = in_one_step(db, actor, chosen, write)
-    several = f"{_REMEDY_VERBS[remedy]} {count(len(texts), 'conflict')}"
+    several = f"{remedy.past} {count(len(texts), 'conflict')}"
     return Done(step_id, texts[0] if len(texts) == 1 else several)
 
 

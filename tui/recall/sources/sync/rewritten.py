@@ -37,7 +37,7 @@ class MirroredFiles:
     def __init__(self, db: Database, config: Config, project: Project) -> None:
         self._db = db
         self._places = discovery.places_for(db, config, project)
-        self._listings: dict[str, dict[str, str]] = {}
+        self._listings: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
     def _sources(self) -> dict[str, Source]:
@@ -47,10 +47,13 @@ class MirroredFiles:
 
     def read(self, real_path: str) -> ReadFile | None:
         """Read a file as a sync would. None if no source holds it, or it cannot be read."""
-        for id_ in sources.holders(self._db, digest(real_path)):
+        # Through links several sources can hold one file, and each may word its topics differently.
+        owners = {source for _, source in mirrors.live_in_file(self._db, digest(real_path))}
+        holders = sources.holders(self._db, digest(real_path))
+        for id_ in sorted(holders, key=lambda id_: id_ not in owners):
             source = self._sources.get(id_)
             if source and not source.aside and (listed := self._listed(id_).get(real_path)):
-                file = ResolvedFile(source, id_, Path(listed), real_path)
+                file = ResolvedFile(source, id_, Path(listed[-1]), real_path)
                 try:
                     items = readers()[source.tool].read(file.path, source, self._places)
                     with closing(IdentitySet()) as seen:
@@ -60,12 +63,25 @@ class MirroredFiles:
                 return ReadFile(source, file.path, found)
         return None
 
-    def _listed(self, source_id: str) -> dict[str, str]:
+    def _listed(self, source_id: str) -> dict[str, list[str]]:
         if source_id not in self._listings:
             source = self._sources[source_id]
-            paths = list_files(readers()[source.tool], source).files
-            self._listings[source_id] = {os.path.realpath(path): path for path in paths}
+            listing = self._listings[source_id] = {}
+            for path in list_files(readers()[source.tool], source).files:
+                listing.setdefault(os.path.realpath(path), []).append(path)
         return self._listings[source_id]
+
+    def is_disposable(self, real_path: str) -> bool:
+        """Tell whether a file is one of a folder of notes or rules, and no link leads to it."""
+        holders = [i for i in sources.holders(self._db, digest(real_path)) if i in self._sources]
+        listed = [path for id_ in holders for path in self._listed(id_).get(real_path, ())]
+        return (
+            bool(listed)
+            and all(self._sources[id_].path.is_dir() for id_ in holders)
+            and not any(
+                Path(path).is_symlink() or Path(path).name == "MEMORY.md" for path in listed
+            )
+        )
 
     def by_entry(self, file: ReadFile) -> dict[int, FoundRecord]:
         """Map the id of each entry that mirrors one of the file's records to that record."""

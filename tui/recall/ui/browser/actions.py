@@ -1,5 +1,7 @@
 """What the browser's keys do with the selected entries: copy, pin, archive and erase them."""
 
+from functools import partial
+
 from recall.model.entry_text import named, render_entry
 from recall.model.errors import InvalidInput
 from recall.model.text import count, estimate_tokens
@@ -53,11 +55,30 @@ async def toggle_pin(results: ResultsPane) -> None:
 async def toggle_archive(results: ResultsPane) -> None:
     selected = await results.selected_entries()
     ids, archive = [entry.id for entry in selected], not all(entry.archived for entry in selected)
-    step_id = await results.session.write(entries.set_archived, ids, archive)
-    results.table.set_marks(())
-    verb = "Archived" if archive else "Restored"
-    results.app.did(step_id, f"{verb} {named(ids, selected[0].topic)}")
-    results.reload()
+    name = named(ids, selected[0].topic)
+
+    async def in_recall() -> None:
+        step_id = await results.session.write(entries.set_archived, ids, archive)
+        results.table.set_marks(())
+        results.app.did(step_id, f"{'Archived' if archive else 'Restored'} {name}")
+        results.reload()
+        if archive and any(entry.origin for entry in selected):
+            await results.app.tell_files_unchanged(ids)
+
+    if archive and any(entry.origin for entry in selected):
+        from recall.ui.screens.file_diff import offer
+        from recall.workspace import mending_entries
+
+        await results.session.write(mending_entries.refresh, ids)
+        if await offer(
+            results,
+            f"Archive {name}",
+            partial(mending_entries.archive, ids=ids),
+            lambda: results.run_worker(in_recall, group="archive"),
+            lambda: results.table.set_marks(()),
+        ):
+            return
+    await in_recall()
 
 
 async def confirm_and_purge(results: ResultsPane) -> None:

@@ -79,6 +79,7 @@ class BrowserScreen(RecallScreen[None]):
         _change("browser.link_similar", "L", "link_similar", "Link to the similar entry"),
         _change("browser.pin", "asterisk", "pin", "Pin or unpin"),
         _change("browser.archive", "d", "archive", "Archive or restore"),
+        _change("browser.move", "M", "move", "Move into AGENTS.md, CLAUDE.md or a rule"),
         _change("browser.revisions", "R", "revisions", "List revisions, to restore one"),
         _find("browser.importance", "i", "importance", "Filter by the next importance"),
         _find("browser.archived", "A", "archived", "Show archived: too, only, or not"),
@@ -389,6 +390,11 @@ class BrowserScreen(RecallScreen[None]):
             self._jobs.refresh_sources()
         else:
             self.open(EntryForm(entry, self.session.project.name))
+
+    async def action_move(self) -> None:
+        from recall.ui.browser.move import choose_destination
+
+        await choose_destination(self.results)
 
     async def action_link(self) -> None:
         from recall.ui.screens.link import LinkScreen

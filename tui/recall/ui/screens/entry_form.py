@@ -6,12 +6,15 @@ The user is asked before typed text is discarded, or another writer's change ove
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from textual import work
 from textual.app import ComposeResult
 from textual.widgets import TextArea
 
+from recall.mend.change import path_from
 from recall.model.entry import Changes, Draft, Entry, split_tags
+from recall.model.entry_text import named
 from recall.model.errors import RecallError
 from recall.model.history import EntryState
 from recall.model.text import count, one_line, shorten
@@ -33,6 +36,7 @@ from recall.ui.screens.fields import (
     line_input,
     texts_of,
 )
+from recall.ui.screens.file_diff import offer
 from recall.ui.widgets.bars import HintLine
 from recall.ui.widgets.diff import difference, field_names
 from recall.ui.widgets.text_pane import TextPane
@@ -111,7 +115,10 @@ class EntryForm(RecallModal[Jump | None]):
 
     def on_mount(self) -> None:
         if self._base and self._base.origin and self._base.mirrored:
-            self._message.show(f"This mirrors {self._base.origin.path}: an edit here detaches it.")
+            name = path_from(self.session.project.root, Path(self._base.origin.path))
+            is_note = self._base.origin.is_note
+            then = "saving shows the change to that file" if is_note else "an edit detaches it"
+            self._message.show(f"This mirrors {name}: {then}.")
         self._load_suggestions()
 
     @work(group="load")
@@ -165,15 +172,18 @@ class EntryForm(RecallModal[Jump | None]):
     def action_save(self) -> None:
         self._save_over(self._base)
 
-    def _save_over(self, base: Entry | None) -> None:
+    def _save_over(self, base: Entry | None, in_recall: bool = False) -> None:
         if not self._saving:
             self._saving = True
-            self.run_worker(partial(self._save, base), group="save")
+            self.run_worker(partial(self._save, base, in_recall), group="save")
 
-    async def _save(self, base: Entry | None) -> None:
+    async def _save(self, base: Entry | None, in_recall: bool) -> None:
         self._message.show("Saving…")
         await self._fields.wait_for_typing()
         try:
+            if base and base.origin and not in_recall and await self._offer_file(base):
+                self._message.show("")
+                return
             outcome = await self._write(base)
         except RecallError as error:
             self._message.show(str(error), error=True)
@@ -185,6 +195,27 @@ class EntryForm(RecallModal[Jump | None]):
             RaceDialog(outcome, changes_from(self._edited)).ask(partial(self._after_race, outcome))
         else:
             self._finish(outcome)
+            if base and base.origin and entries.has_new_text(base, changes_from(self._edited)):
+                self.app.call_later(self.app.tell_files_unchanged, [base.id])
+
+    async def _offer_file(self, base: Entry) -> bool:
+        """Show the edit as a change of the mirrored file. Return False if it is none."""
+        from recall.workspace import mending_entries
+
+        changes = changes_from(self._edited)
+        if changes.get("details") and not base.details:
+            changes["summary"] = self._fields.texts["summary"].strip()  # the details follow it
+        await self.session.write(mending_entries.refresh, [base.id])
+        if await self.session.read(entries.find_race, base, changes):
+            return False
+        present = await self.session.read(entries.get, base.id)
+        return await offer(
+            self,
+            f"Edit {named([base.id], base.topic)}",
+            partial(mending_entries.edit, entry=present, changes=changes),
+            partial(self._save_over, base, in_recall=True),
+            lambda: self.app.call_later(self.dismiss, Jump(entry_id=base.id)),
+        )
 
     async def _write(self, base: Entry | None) -> Saved | Race:
         if base:

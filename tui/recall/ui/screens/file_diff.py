@@ -8,7 +8,7 @@ from textual.widgets import Static
 
 from recall.model.errors import RecallError
 from recall.model.text import count, escape_controls
-from recall.ui.base import RecallModal
+from recall.ui.base import RecallModal, RecallWidget
 from recall.ui.keymap import key
 from recall.ui.screens.dialogs import DialogBox
 from recall.ui.screens.fields import FormMessage
@@ -22,13 +22,15 @@ from recall.workspace.mending import Mending
 class FileDiffDialog(RecallModal[bool]):
     """Closes with True once the files are written. It gives the notice and the undo itself.
 
-    `in_recall` is the second choice, which leaves the files as they are.
+    `in_recall` is the second choice, which leaves the files as they are. `without_twins` is a
+    narrower plan that a key switches to.
     """
 
     AUTO_FOCUS = "TextPane"
     BINDINGS = [
         key("diff.write", "enter", "write", "Write the files", "write"),
         key("diff.in_recall", "r", "in_recall", "Leave the files as they are", "only in recall"),
+        key("diff.twins", "t", "twins", "Leave the copies in other files, or mend them", "twins"),
     ]
     DEFAULT_CSS = """
     FileDiffDialog {
@@ -39,12 +41,16 @@ class FileDiffDialog(RecallModal[bool]):
     """
 
     def __init__(
-        self, title: str, planned: Mending, in_recall: Callable[[], object] | None = None
+        self,
+        title: str,
+        planned: Mending,
+        in_recall: Callable[[], object] | None = None,
+        without_twins: Mending | None = None,
     ) -> None:
         super().__init__()
         self._heading, self._planned, self._in_recall = title, planned, in_recall
         self._pane, self._message = TextPane("diff"), FormMessage()
-        self._writing = False
+        self._other, self._writing = without_twins, False
 
     def compose(self) -> ComposeResult:
         with DialogBox(self._heading):
@@ -61,16 +67,28 @@ class FileDiffDialog(RecallModal[bool]):
     def on_mount(self) -> None:
         changes = self._planned.changes
         lines: list[Line] = []
-        for note in self._planned.notes:
+        for note in (*self._planned.refusals, *self._planned.notes):
             lines += [*prose(note, "$text-warning"), BLANK]
         for change in changes:
             lines += [*file_lines(change, self.session.project.root), BLANK]
-        title = f"{count(len(changes), 'file')} to write" if changes else "No file can be written"
+        title = f"{count(len(changes), 'file')} to write"
+        if not changes:
+            title = "No file can be written" if self._planned.refusals else "No file changes"
+        if self._other:
+            twins = count(self._planned.twins or self._other.twins, "twin")
+            title += f", {'with' if self._planned.twins else 'without'} {twins}"
         self._pane.show(title, lines)
+
+    def action_twins(self) -> None:
+        if self._other and not self._writing:
+            self._planned, self._other = self._other, self._planned
+            self.on_mount()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "write":
-            return bool(self._planned.changes)
+            return bool(self._planned.changes) or not self._planned.refusals
+        if action == "twins":
+            return self._other is not None
         return action != "in_recall" or self._in_recall is not None
 
     def action_back(self) -> None:
@@ -100,3 +118,24 @@ class FileDiffDialog(RecallModal[bool]):
         while not self.is_active:  # the help was opened while the store was locked
             self.app.pop_screen()
         self.dismiss(True)
+
+
+async def offer(
+    widget: RecallWidget,
+    title: str,
+    plan: Callable[..., Mending | None],
+    in_recall: Callable[[], object] | None,
+    written: Callable[[], object],
+) -> bool:
+    """Show the diff of `plan(workspace, twins=...)`. Return False if no file is concerned."""
+    planned = await widget.session.read(plan, twins=True)
+    if planned is None:
+        return False
+    narrower = await widget.session.read(plan, twins=False) if planned.twins else None
+
+    def closed(is_written: bool | None) -> None:
+        if is_written:
+            written()
+
+    widget.app.push_screen(FileDiffDialog(title, planned, in_recall, narrower), closed)
+    return True

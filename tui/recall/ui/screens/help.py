@@ -36,6 +36,7 @@ _BROWSER_SECTIONS = {
 _OTHER_TITLES = {
     "chart": "Activity chart",
     "diff": "The diff of a file",
+    "globs": "A scoped rule",
     "rename": "Renaming a tag",
     "rows": "Review lists",
     "unsaved": "Leaving the form",

@@ -1,7 +1,7 @@
 """The base classes of the review screen's tabs: loading, paging, and settling rows."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import ClassVar, Generic, TypeVar, TypeVarTuple, cast
+from typing import ClassVar, Generic, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -12,14 +12,15 @@ from recall.model.view import Jump, Scope
 from recall.ui.base import RecallWidget
 from recall.ui.keymap import key
 from recall.ui.screens.entry_form import EntryForm
+from recall.ui.screens.file_diff import offer
 from recall.ui.widgets.rows import Column, MarkableRows, Split
 from recall.ui.widgets.text_pane import Line, TextPane
 from recall.ui.widgets.theme_styles import Piece
-from recall.workspace import entries
+from recall.workspace import entries, mending_entries, mirrored
 from recall.workspace.core import Done, Workspace
+from recall.workspace.mending import Mending
 
 T = TypeVar("T")
-Ts = TypeVarTuple("Ts")
 
 _FIRST_LOAD = 500
 # Each tab lists it, so that its hint comes after the tab's main keys.
@@ -94,8 +95,8 @@ class ListTab(ReviewTab, Generic[T]):
     def identity(self, row: T) -> Hashable:
         return self.entry_id(row)
 
-    def edited(self, row: T) -> None:
-        """Called when the user has saved an edit of the row's entry."""
+    def edited(self, rows: Sequence[T]) -> None:
+        """Called when the user has saved an edit of these rows' entries, or written their files."""
 
     def compose(self) -> ComposeResult:
         yield self.list
@@ -145,8 +146,35 @@ class ListTab(ReviewTab, Generic[T]):
         if (row := self.list.current) is not None:
             self.text.show(*await self.session.read(self.describe, row))
 
+    async def mend_or_settle(
+        self,
+        title: str,
+        rows: Sequence[T],
+        ids: Sequence[int],
+        plan: Callable[..., Mending | None],
+        write: Callable[[Workspace], Done] | None,
+    ) -> None:
+        """Show what `plan` does to the files of these entries. `write` changes the store alone."""
+
+        def in_recall() -> None:
+            if write:
+                self.settle(rows, write, unchanged=ids)
+
+        def written() -> None:
+            self.list.mark(set())
+            self.edited(rows)
+
+        if await self.session.read(mirrored.in_files, ids):
+            await self.session.write(mending_entries.refresh, ids)
+        if await offer(self, title, plan, in_recall if write else None, written):
+            return
+        if write is None:
+            said = await self.session.read(mirrored.in_other_tools, ids)
+            raise InvalidInput(" ".join(said) or "No Markdown file holds this any more.")
+        in_recall()
+
     def settle(
-        self, rows: Sequence[T], write: Callable[[Workspace, *Ts], Done], *args: *Ts
+        self, rows: Sequence[T], write: Callable[[Workspace], Done], unchanged: Sequence[int] = ()
     ) -> None:
         """Start a write, and remove its rows at once so that the next key acts on the next row."""
         gone = set(map(self.identity, rows))
@@ -154,9 +182,9 @@ class ListTab(ReviewTab, Generic[T]):
         self._show(left, self.total - (self.list.length - len(left)))
         self._writes_begun += 1
         # The application's worker, so that leaving the screen loses neither notice nor undo.
-        self.app.run_worker(self._write(lambda workspace: write(workspace, *args)), group="review")
+        self.app.run_worker(self._write(write, unchanged), group="review")
 
-    async def _write(self, write: Callable[[Workspace], Done]) -> None:
+    async def _write(self, write: Callable[[Workspace], Done], unchanged: Sequence[int]) -> None:
         undo = None
         try:
             done = await self.session.write(write)
@@ -167,6 +195,8 @@ class ListTab(ReviewTab, Generic[T]):
         # A change reloads every screen. Without one, the rows that left must come back.
         if undo is None and self.is_attached:
             self.reload()
+        if undo is not None and unchanged:
+            await self.app.tell_files_unchanged(unchanged)
 
     def on_cursor_list_opened(self) -> None:
         self.app.call_later(self.run_action, "open")
@@ -184,4 +214,4 @@ class ListTab(ReviewTab, Generic[T]):
     async def action_edit(self) -> None:
         row, entry = cast(T, self.list.current), await self._current_entry()
         form = EntryForm(entry, self.session.project.name)
-        self.app.push_screen(form, lambda saved: self.edited(row) if saved else None)
+        self.app.push_screen(form, lambda saved: self.edited([row]) if saved else None)

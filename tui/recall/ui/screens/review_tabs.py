@@ -1,6 +1,7 @@
 """The review screen's three lists: the inbox, the conflicts and the stale entries."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from functools import partial
 
 from textual import work
 
@@ -28,7 +29,7 @@ from recall.ui.widgets.theme_styles import (
     Piece,
     severity_style,
 )
-from recall.workspace import entries, reports, review
+from recall.workspace import entries, mending_entries, reports, review
 from recall.workspace.core import Done, Workspace
 from recall.workspace.review import ListedConflict
 
@@ -36,7 +37,7 @@ _REVISIONS_SHOWN = 20
 _ADVICE_STYLES = {"archive": "$text-error", "watch": MUTED}
 
 _InboxWrite = Callable[[Workspace, Sequence[InboxItem]], Done]
-_StaleWrite = Callable[[Workspace, Sequence[int], str], Done]
+_StaleWrite = Callable[[Sequence[StaleItem], list[int], str], Awaitable[None]]
 
 
 class InboxTab(ListTab[InboxItem]):
@@ -90,9 +91,9 @@ class InboxTab(ListTab[InboxItem]):
             lines += [*prose("As it is now", f"bold {PLAIN}"), *entry_lines(entry)]
         return f"#{row.entry_id} {row.topic}", lines or prose("No difference.", MUTED)
 
-    def edited(self, row: InboxItem) -> None:
+    def edited(self, rows: Sequence[InboxItem]) -> None:
         # Part of the edit, so not a step of its own.
-        self.run_worker(self.session.write(review.mark_reviewed, [row]), group="write")
+        self.run_worker(self.session.write(review.mark_reviewed, rows), group="write")
 
     def action_keep(self) -> None:
         self._settle(self.list.chosen, review.keep_changes)
@@ -103,14 +104,17 @@ class InboxTab(ListTab[InboxItem]):
     def action_revert(self) -> None:
         self._settle(self.list.chosen, review.revert_changes)
 
-    def action_archive(self) -> None:
+    async def action_archive(self) -> None:
         rows = [row for row in self.list.chosen if row.action != "deleted"]
         if not rows:
             raise InvalidInput("A deleted entry cannot be archived: keep or revert the deletion.")
-        self._settle(rows, review.archive_changed)
+        ids = [row.entry_id for row in rows]
+        plan = partial(mending_entries.archive, ids=ids)
+        write = partial(review.archive_changed, items=rows)
+        await self.mend_or_settle(f"Archive {named(ids, rows[0].topic)}", rows, ids, plan, write)
 
     def _settle(self, rows: Sequence[InboxItem], write: _InboxWrite) -> None:
-        self.settle(rows, write, rows)
+        self.settle(rows, lambda workspace: write(workspace, rows))
 
 
 class ConflictsTab(ListTab[ListedConflict]):
@@ -127,6 +131,7 @@ class ConflictsTab(ListTab[ListedConflict]):
     EMPTY = ("No open conflicts.", "Entries are checked against the code in the background.")
     BINDINGS = [
         key("conflicts.fix", "f", "resolve('fix')", "Apply the fix to the entry", "fix"),
+        key("conflicts.cut", "X", "resolve('cut')", "Cut the statement from its file", "cut"),
         key("conflicts.merge", "m", "resolve('merge')", "Merge the duplicates", "merge"),
         key(
             "conflicts.supersede",
@@ -210,11 +215,19 @@ class ConflictsTab(ListTab[ListedConflict]):
     def _resolvable(self, remedy: Remedy) -> list[ListedConflict]:
         return [row for row in self.list.chosen if remedy in remedies(row.conflict)]
 
-    def action_resolve(self, name: str) -> None:
+    async def action_resolve(self, name: str) -> None:
         remedy, swapped = Remedy(name), frozenset(self._swapped)
         rows = self._resolvable(remedy)
         chosen = [row.conflict for row in rows]
-        self.settle(rows, review.resolve_conflicts, chosen, remedy, swapped)
+        write = partial(review.resolve_conflicts, chosen=chosen, remedy=remedy, swapped=swapped)
+        if remedy is Remedy.DISMISS:
+            self.settle(rows, write)
+            return
+        ids = [(c.other_id if c.key in swapped else c.entry_id) or 0 for c in chosen]
+        what = count(len(rows), "conflict") if rows[1:] else named(ids, rows[0].topic)
+        plan = partial(mending_entries.remedy, chosen=chosen, how=remedy, swapped=swapped)
+        title = f"{name.capitalize()} {what}"
+        await self.mend_or_settle(title, rows, ids, plan, None if remedy is Remedy.CUT else write)
 
     @work(group="check", exclusive=True)
     async def action_check(self) -> None:
@@ -277,28 +290,36 @@ class StaleTab(ListTab[StaleItem]):
         use = f"Created {times.local(entry.created_at)}; used {count(entry.access_count, 'time')}"
         return f"#{entry.id} {entry.topic}", [Line([(use + last, MUTED)]), *entry_lines(entry)]
 
-    def action_keep(self) -> None:
-        self._settle(self.list.chosen, review.keep_stale)
+    async def action_keep(self) -> None:
+        await self._settle(self.list.chosen, self._keep)
 
-    def action_archive(self) -> None:
-        self._settle(self.list.chosen, review.archive_stale)
+    async def action_archive(self) -> None:
+        await self._settle(self.list.chosen, self._archive)
 
-    def _settle(self, rows: Sequence[StaleItem], write: _StaleWrite) -> None:
+    async def _settle(self, rows: Sequence[StaleItem], write: _StaleWrite) -> None:
         ids = [row.entry.id for row in rows]
-        self.settle(rows, write, ids, named(ids, rows[0].entry.topic))
+        await write(rows, ids, named(ids, rows[0].entry.topic))
+
+    async def _keep(self, rows: Sequence[StaleItem], ids: list[int], name: str) -> None:
+        self.settle(rows, partial(review.keep_stale, ids=ids, name=name))
+
+    async def _archive(self, rows: Sequence[StaleItem], ids: list[int], name: str) -> None:
+        plan = partial(mending_entries.archive, ids=ids)
+        write = partial(review.archive_stale, ids=ids, name=name)
+        await self.mend_or_settle(f"Archive {name}", rows, ids, plan, write)
 
     async def action_keep_all(self) -> None:
         ids = await self.session.read(review.stale_ids, Filters(scope=self.scope))
-        self._confirm_all("Keep", ids, "stale entry", review.keep_stale)
+        self._confirm_all("Keep", ids, "stale entry", self._keep)
 
     async def action_archive_all(self) -> None:
         ids = await self.session.read(review.unpinned_stale_ids, Filters(scope=self.scope))
-        self._confirm_all("Archive", ids, "unpinned stale entry", review.archive_stale)
+        self._confirm_all("Archive", ids, "unpinned stale entry", self._archive)
 
     async def action_archive_tactical(self) -> None:
         tactical = Filters(scope=self.scope, importance=(Importance.TACTICAL,))
         ids = await self.session.read(review.unpinned_stale_ids, tactical)
-        self._confirm_all("Archive", ids, "unpinned tactical entry", review.archive_stale)
+        self._confirm_all("Archive", ids, "unpinned tactical entry", self._archive)
 
     def _confirm_all(self, verb: str, ids: list[int], noun: str, write: _StaleWrite) -> None:
         unused = f"unused for {times.STALE_DAYS} days or more"
@@ -307,4 +328,5 @@ class StaleTab(ListTab[StaleItem]):
         name, chosen = count(len(ids), noun), set(ids)
         listed = [row for row in self.list.rows if row.entry.id in chosen]
         question = f"{verb} {name} of {self.scope.label}, {unused}? It can be undone."
-        ConfirmDialog(self.TITLE, question).ask(lambda _yes: self.settle(listed, write, ids, name))
+        dialog = ConfirmDialog(self.TITLE, question)
+        dialog.ask(lambda _yes: self.run_worker(partial(write, listed, ids, name), group="all"))

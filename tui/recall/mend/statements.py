@@ -1,0 +1,90 @@
+"""Cutting single false statements out of a passage."""
+
+import re
+from collections.abc import Iterable
+
+from recall.mend.change import CannotMend
+from recall.mend.notes import Passage
+from recall.mend.rewording import put_text
+from recall.text.markdown import Block, BlockKind, blocks
+from recall.text.markdown_lines import LINE_PREFIX
+from recall.text.sentences import sentence_spans
+
+
+def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int]]) -> None:
+    """Remove the sentence, list item, table row or line of code that holds each name.
+
+    Of several it is the one nearest to the given line. Without a name it is the one on that line.
+    """
+    lines, numbers = passage.lines, passage.numbers
+    chosen: dict[Block, list[tuple[int, str]]] = {}
+    for name, near in wanted:
+        holders = (
+            i for i, line in enumerate(lines) if (name in line if name else numbers[i] == near)
+        )
+        index = min(holders, key=lambda i: abs(numbers[i] - near), default=-1)
+        block = next((b for b in blocks(passage.text) if b.start <= index < b.end), None)
+        if block is None or block.kind in (BlockKind.HEADING, BlockKind.HEADER_ROW):
+            raise CannotMend(
+                f"This is no statement of its own in {passage.note.name}: edit the entry."
+            )
+        chosen.setdefault(block, []).append((index, name))
+    reworded, dropped = list(lines), list[int]()
+    for block in sorted(chosen, key=lambda block: -block.start):
+        if block.kind is BlockKind.CODE:
+            dropped += _commands(lines, block, [index for index, _ in chosen[block]])
+        elif rest := _other_sentences(lines, block, chosen[block]):
+            reworded[block.start : block.end] = rest.split("\n")
+        else:
+            dropped += range(block.start, _end_of_item(lines, block))
+    put_text(passage, "\n".join(reworded))
+    passage.note.drop(filter(None, (numbers[index] for index in dropped)))
+
+
+def _indent(line: str) -> int:
+    prefix = re.match(LINE_PREFIX, line)
+    return prefix.end() if prefix else 0
+
+
+def _commands(lines: list[str], block: Block, indexes: list[int]) -> Iterable[int]:
+    """List these lines of code with those that continue them, or the block if that is all of it."""
+    found: set[int] = set()
+    for index in indexes:
+        start, end = index, index + 1
+        while lines[start - 1].endswith("\\"):
+            start -= 1
+        while end < block.end and lines[end - 1].endswith("\\"):
+            end += 1
+        is_explained = lines[start - 1].lstrip().startswith("# ")
+        is_last = end + 1 >= block.end or lines[end].lstrip()[:1] in ("", "#")
+        found.update(range(start - (is_explained and is_last), end))
+    inside = range(block.start + 1, block.end - 1)
+    is_all = not any(lines[index].strip() for index in inside if index not in found)
+    return range(block.start, block.end) if is_all else found
+
+
+def _other_sentences(lines: list[str], block: Block, wanted: list[tuple[int, str]]) -> str:
+    """Return a paragraph without the sentences that hold these names, or "" if none is left."""
+    if block.kind is not BlockKind.PARAGRAPH:
+        return ""
+    source, indent = "\n".join(lines[block.start : block.end]), _indent(lines[block.start])
+    places = [
+        sum(len(line) + 1 for line in lines[block.start : index])
+        + max(lines[index].find(name), _indent(lines[index]))
+        for index, name in wanted
+    ]
+    kept, last_end = "", indent
+    for start, end in sentence_spans(source[indent:]):
+        if not any(last_end <= place < indent + end for place in places):
+            kept += source[last_end if kept else indent + start : indent + end]
+        last_end = indent + end
+    return source[:indent] + kept if kept and kept.count("**") % 2 == 0 else ""
+
+
+def _end_of_item(lines: list[str], block: Block) -> int:
+    """Find where a block ends. What is nested under a list item goes with it."""
+    first, end = lines[block.start], block.end
+    margin = len(first) - len(first.lstrip())
+    while _indent(first) > margin and end < len(lines) and not lines[end][: margin + 1].strip():
+        end += 1
+    return end
