@@ -56,7 +56,7 @@ async def test_a_memory_moves_into_a_rule_and_is_archived_from_there(shop, works
     run("add", "Rounding", "Round half up in src/pricing.py; ask @ana.", "--details", "# Why\nLaw.")
     rule = shop / ".claude/rules/rounding.md"
     async with browsing(db.path, "rounding") as ui:
-        await ui.press("M", "s", "c", "enter", "enter")
+        await ui.press("w", "s", "c", "enter", "enter")
         await ui.until("new file")
         await ui.press("enter")
         assert rule.read_text() == (

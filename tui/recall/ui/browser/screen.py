@@ -79,7 +79,7 @@ class BrowserScreen(RecallScreen[None]):
         _change("browser.link_similar", "L", "link_similar", "Link to the similar entry"),
         _change("browser.pin", "asterisk", "pin", "Pin or unpin"),
         _change("browser.archive", "d", "archive", "Archive or restore"),
-        _change("browser.move", "M", "move", "Move into AGENTS.md, CLAUDE.md or a rule"),
+        _change("browser.move", "w", "move", "Move into AGENTS.md, CLAUDE.md or a rule"),
         _change("browser.revisions", "R", "revisions", "List revisions, to restore one"),
         _find("browser.importance", "i", "importance", "Filter by the next importance"),
         _find("browser.archived", "A", "archived", "Show archived: too, only, or not"),
