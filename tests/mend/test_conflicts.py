@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from recall.mcp import arguments, operations
+from recall.model.history import Actor, ActorKind
 from recall.model.view import EVERYTHING
 from recall.workspace import entries, review
 from tests.cli.running import run
@@ -39,9 +41,22 @@ def test_it_closes_when_the_text_of_a_hidden_mirror_leaves_the_file(shop, worksp
     assert review.open_conflicts(workspace, EVERYTHING) == []
 
 
-def test_the_file_of_a_deleted_mirror_is_still_checked(shop, workspace):
-    entries.delete(workspace, [1])
+@pytest.mark.parametrize("remove", [entries.delete, entries.erase])
+def test_the_file_of_a_deleted_mirror_is_still_checked_and_fixed(shop, workspace, remove):
+    remove(workspace, [1])
     assert found(code=1) == ["CLAUDE.md:6"]
+    run("check", "--fix", "--write")
+    assert (shop / "CLAUDE.md").read_text() == RULES.replace("prices.py", "pricing.py")
+
+
+def test_an_agents_calls_change_no_file_and_say_so(shop, workspace):
+    agent = workspace.acting_as(Actor(ActorKind.AGENT, "claude"))
+    for reply in (
+        operations.update(agent, arguments.UpdateArguments(id=1, summary="Nothing.")),
+        operations.delete(agent, arguments.DeleteArguments(id=1)),
+    ):
+        assert "the agent still loads CLAUDE.md" in reply.text
+    assert (shop / "CLAUDE.md").read_text() == RULES and found(code=1) == ["CLAUDE.md:6"]
 
 
 def test_a_detached_mirrors_own_text_is_checked_too(shop):

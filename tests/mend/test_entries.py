@@ -92,7 +92,7 @@ def test_a_rule_that_a_link_leads_to_is_emptied_and_not_removed(synced, read, ho
     (home / "shop/CLAUDE.md").symlink_to(".claude/rules/go.md")
     synced({})
     run("archive", 1, "--write")
-    assert read() == ""
+    assert read() == "" and "back in recall alone" in run("restore", 1).stderr
 
 
 SAME = "## Tests\n\n- Run the whole suite before you push.\n- Never skip a failing test.\n"

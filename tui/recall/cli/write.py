@@ -301,7 +301,7 @@ def restore_command(ids: tuple[int, ...]) -> None:
 
 
 def _set_archived(ids: tuple[int, ...], archived: bool) -> None:
-    from recall.workspace import entries
+    from recall.workspace import entries, mirrored
 
     with opened() as workspace:
         step_id = entries.set_archived(workspace, ids, archived)
@@ -312,6 +312,8 @@ def _set_archived(ids: tuple[int, ...], archived: bool) -> None:
             )
         if archived:
             say_files_unchanged(workspace, ids)
+        for line in () if archived else mirrored.left_their_files(workspace, ids):
+            notice(line)
     if same := len(set(ids)) - len(changed):
         notice(f"Left {count(same, 'entry')} {'archived' if archived else 'active'}, as before.")
 

@@ -11,7 +11,7 @@ from recall.model.errors import InvalidInput
 from recall.model.history import Written
 from recall.model.secrets import mask
 from recall.model.view import Archived, Filters, Scope, View
-from recall.workspace import context, entries, find, reports
+from recall.workspace import context, entries, find, mirrored, reports
 from recall.workspace.core import Workspace
 from recall.workspace.remembering import remember
 
@@ -76,7 +76,10 @@ def update(workspace: Workspace, asked: arguments.UpdateArguments) -> Reply:
         raise InvalidInput("Nothing to change was given: name a field, such as summary.")
     changes = _changes(workspace, asked)
     written = entries.edit(workspace, asked.id, changes, link_to=asked.related_to)
-    return replies.entry_reply(_with_related(workspace, written.entry) | _masking_notice(written))
+    notices = _masking_notice(written)
+    if changes.keys() & entries.TEXT_FIELDS:
+        notices |= _file_notice(workspace, asked.id)
+    return replies.entry_reply(_with_related(workspace, written.entry) | notices)
 
 
 def link(workspace: Workspace, asked: arguments.LinkArguments) -> Reply:
@@ -86,12 +89,13 @@ def link(workspace: Workspace, asked: arguments.LinkArguments) -> Reply:
 
 
 def delete(workspace: Workspace, asked: arguments.DeleteArguments) -> Reply:
+    notice = _file_notice(workspace, asked.id)
     if asked.permanent:
         entries.delete(workspace, [asked.id])
     else:
         entries.set_archived(workspace, [asked.id], True)
     action = "deleted" if asked.permanent else "archived"
-    return replies.object_reply({"success": True, "action": action})
+    return replies.object_reply({"success": True, "action": action} | notice)
 
 
 def _project(workspace: Workspace, name: str | None) -> str | None:
@@ -150,6 +154,12 @@ def _changes(workspace: Workspace, asked: arguments.UpdateArguments) -> Changes:
     if asked.archived is not None:
         changes["archived_at"] = times.now() if asked.archived else None
     return changes
+
+
+def _file_notice(workspace: Workspace, entry_id: int) -> Json:
+    """Keep an agent from believing that it has changed the file that an entry mirrors."""
+    said = mirrored.left_unchanged(workspace, [entry_id])
+    return {"source_unchanged": said[0]} if said else {}
 
 
 def _masking_notice(written: Written) -> Json:

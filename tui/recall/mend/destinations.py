@@ -97,7 +97,7 @@ def suggested_globs(moved: Sequence[Entry], root: Path) -> str:
 
 def new_rule(folder: Path, topic: str) -> Path:
     """Pick an unused name for a rule."""
-    stem = "-".join(re.findall(r"[^\W_]+", topic.lower())[:6])[:60] or "rule"
+    stem = "-".join(re.findall(r"[^\W_]+", _title(topic).lower())[:6])[:60] or "rule"
     suffix = ".mdc" if folder.as_posix().endswith(_CURSOR_RULES) else ".md"
     paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in range(1, 10**6))
     return next(path for path in paths if not os.path.lexists(path))
@@ -134,7 +134,13 @@ def add_section(file: EditedFile, entry: Entry) -> None:
         return
     if fence := _open_fence(file.text_after):
         file.append([fence])
-    file.append([f"## {without_mentions(one_line(entry.topic))}", "", *lines], apart=True)
+    file.append([f"## {without_mentions(_title(entry.topic))}", "", *lines], apart=True)
+
+
+def _title(topic: str) -> str:
+    """Drop the parent heading from a section's topic, unless the rest is too vague without."""
+    heading = one_line(topic).partition(" · ")[0]
+    return heading if " " in heading else one_line(topic)
 
 
 def _nested(text: str) -> list[str]:

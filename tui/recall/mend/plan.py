@@ -36,7 +36,7 @@ class Plan:
     """
 
     def __init__(self, db: Database, files: MirroredFiles, *, with_twins: bool = True) -> None:
-        self._db, self._files, self._with_twins = db, files, with_twins
+        self._db, self.files, self._with_twins = db, files, with_twins
         self._notes: dict[str, NoteEdit] = {}
         self._read: dict[str, tuple[ReadFile, dict[int, FoundRecord]]] = {}
         self.refusals: list[str] = []
@@ -58,7 +58,7 @@ class Plan:
     def note(self, path: Path) -> NoteEdit:
         real = os.path.realpath(path)
         if real not in self._notes:
-            self._notes[real] = NoteEdit(Path(real), disposable=self._files.is_disposable(real))
+            self._notes[real] = NoteEdit(Path(real), disposable=self.files.is_disposable(real))
         return self._notes[real]
 
     def passage(self, entry: Entry, *, as_seen: bool = True) -> Passage:
@@ -70,8 +70,8 @@ class Plan:
                 f"{note.name} is generated, as {_REWRITTEN_BY[entry.origin.tool]}: "
                 "tell that agent what has changed."
             )
-        if path not in self._read and (file := self._files.read(path)):
-            self._read[path] = file, self._files.by_entry(file)
+        if path not in self._read and (file := self.files.read(path)):
+            self._read[path] = file, self.files.by_entry(file)
         if path not in self._read or entry.id not in self._read[path][1]:
             raise _outdated(entry, note)
         file, records = self._read[path]
@@ -88,7 +88,8 @@ class Plan:
 
     def check_not_moved_on(self, entry: Entry, passage: Passage) -> None:
         """Refuse to write a detached entry over what its file has gained since."""
-        base = json.loads(mirrors.base_of(self._db, entry.id)).get("text")
+        row = mirrors.of_entry(self._db, entry.id)
+        base = row and json.loads(row.base).get("text")
         if not entry.mirrored and base != fingerprint(passage.draft, ())["text"]:
             raise CannotMend(
                 f"#{entry.id} was edited in recall, and {passage.note.name} has changed since: "

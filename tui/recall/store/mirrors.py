@@ -112,9 +112,9 @@ def is_in_a_note(db: Database, entry_id: int) -> bool:
     return bool(db.value(f"SELECT 1 {_IN_NOTES} AND m.entry_id = ?", entry_id))
 
 
-def base_of(db: Database, entry_id: int) -> str:
-    """Return the fingerprint of what a mirror's source said when the entry last followed it."""
-    return str(db.value("SELECT base FROM recall_mirrors WHERE entry_id = ?", entry_id))
+def of_entry(db: Database, entry_id: int) -> Mirror | None:
+    found = db.rows(f"{_SELECT} WHERE entry_id = ? ORDER BY retired LIMIT 1", entry_id)
+    return Mirror(*found[0]) if found else None
 
 
 def diverged(db: Database) -> list[int]:

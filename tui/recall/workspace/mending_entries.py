@@ -22,7 +22,7 @@ from recall.model.secrets import mask
 from recall.model.text import count, one_line
 from recall.sources.merge import shareable, text_of
 from recall.sources.sync.rewritten import MirroredFiles
-from recall.store import conflicts, entries, history, mirrors, origins, writing
+from recall.store import conflicts, entries, mirrors, origins, writing
 from recall.workspace.core import Workspace
 from recall.workspace.entries import TEXT_FIELDS, has_new_text
 from recall.workspace.entries import edit as edit_in_store
@@ -191,7 +191,7 @@ def _mend_statements(
     asked = {conflict.entry_id for conflict in chosen}
     healed: list[Entry] = []
     for entry_id, own in by_entry.items():
-        entry = entries.find(workspace.db, entry_id) or history.as_deleted(workspace.db, entry_id)
+        entry = entries.find(workspace.db, entry_id) or plan.files.as_if_kept(entry_id)
         if entry is None or not mirrors.is_in_a_note(workspace.db, entry_id):
             plan.refusals += in_other_tools(workspace, [entry_id])
             continue

@@ -26,6 +26,15 @@ def left_unchanged(workspace: Workspace, ids: Sequence[int]) -> list[str]:
     return said
 
 
+def left_their_files(workspace: Workspace, ids: Sequence[int]) -> list[str]:
+    """Say, after a restore, that these entries' files did not get their text back."""
+    rows = (mirrors.of_entry(workspace.db, entry_id) for entry_id in ids)
+    if gone := [row.entry_id for row in rows if row and row.body and row.retired]:
+        subject = f"#{gone[0]} is" if len(gone) == 1 else f"{len(gone):,} entries are"
+        return [f"{subject} back in recall alone: only undo puts text back into a file."]
+    return []
+
+
 def in_other_tools(workspace: Workspace, ids: Sequence[int]) -> list[str]:
     """Say where to mend those of these entries that another tool's database or log holds."""
     db = workspace.db

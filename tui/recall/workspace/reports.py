@@ -14,7 +14,7 @@ from recall.model.graph import LinkGraph, Neighbourhood
 from recall.model.progress import Progress
 from recall.model.stats import FigureGroup, Stats
 from recall.model.view import Filters, Scope
-from recall.store import conflicts, entries, history, mirrors, projects
+from recall.store import conflicts, entries, mirrors, projects
 from recall.store import stats as counters
 from recall.store.filters import is_in_scope
 from recall.store.stats import figure_groups
@@ -87,20 +87,19 @@ def still_in_files(workspace: Workspace, scope: Scope, *, deleted_too: bool = Fa
     """
     db = workspace.db
     ids = mirrors.diverged(db)
+    if not ids:
+        return []
+    from recall.sources.sync.rewritten import MirroredFiles
+
+    files = MirroredFiles(db, workspace.config, workspace.project)
     changed = entries.many(db, ids, details_limit=0)
     if deleted_too:
-        deleted = set(ids) - {entry.id for entry in changed}
-        changed += filter(None, (history.as_deleted(db, entry_id) for entry_id in sorted(deleted)))
+        changed += filter(None, map(files.as_if_kept, sorted(set(ids) - {e.id for e in changed})))
     names = {
         name: name and projects.canonical(db, name)
         for name in {entry.project_id for entry in changed}
         if is_in_scope(db, scope, name or "")
     }
-    if not names:
-        return []
-    from recall.sources.sync.rewritten import MirroredFiles
-
-    files = MirroredFiles(db, workspace.config, workspace.project)
     chosen = (replace(e, project_id=names[e.project_id]) for e in changed if e.project_id in names)
     return list(files.as_written(chosen))
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import fields, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
@@ -103,6 +103,19 @@ class MirroredFiles:
                     draft = records[entry.id].record.draft
                     text = text_of(shareable(draft)) | {"origin": draft.origin, "archived_at": None}
                     yield replace(entry, superseded=False, **text)
+
+    def as_if_kept(self, entry_id: int) -> Entry | None:
+        """Make the entry that a deleted or purged mirror would be, from its file."""
+        row = mirrors.of_entry(self._db, entry_id)
+        listed = self._listed(row.source) if row and row.source in self._sources else ()
+        path = next((path for path in listed if row and digest(path) == row.file), "")
+        found = self.by_entry(file).get(entry_id) if (file := self.read(path)) else None
+        if found is None:
+            return None
+        draft = replace(found.record.draft, uid=found.uid, **text_of(shareable(found.record.draft)))
+        return Entry(
+            id=entry_id, **{field.name: getattr(draft, field.name) for field in fields(draft)}
+        )
 
     def keep_entries(self, before: ReadFile, after: ReadFile) -> None:
         """Tie each record of a file that we rewrote to the entry that it had.

@@ -6,7 +6,7 @@ from recall.model.entry_text import named, render_entry
 from recall.model.errors import InvalidInput
 from recall.model.text import count, estimate_tokens
 from recall.ui.browser.results import ResultsPane
-from recall.workspace import entries
+from recall.workspace import entries, mirrored
 
 
 async def copy_summary(results: ResultsPane) -> None:
@@ -55,17 +55,20 @@ async def toggle_pin(results: ResultsPane) -> None:
 async def toggle_archive(results: ResultsPane) -> None:
     selected = await results.selected_entries()
     ids, archive = [entry.id for entry in selected], not all(entry.archived for entry in selected)
-    name = named(ids, selected[0].topic)
+    name, mirrors = named(ids, selected[0].topic), [entry.id for entry in selected if entry.origin]
 
     async def in_recall() -> None:
         step_id = await results.session.write(entries.set_archived, ids, archive)
         results.table.set_marks(())
         results.app.did(step_id, f"{'Archived' if archive else 'Restored'} {name}")
         results.reload()
-        if archive and any(entry.origin for entry in selected):
-            await results.app.tell_files_unchanged(ids)
+        if mirrors and archive:
+            await results.app.tell_files_unchanged(mirrors)
+        elif mirrors:
+            for text in await results.session.read(mirrored.left_their_files, mirrors):
+                results.app.tell(text, "warning")
 
-    if archive and any(entry.origin for entry in selected):
+    if mirrors and archive:
         from recall.ui.screens.file_diff import offer
         from recall.workspace import mending_entries
 
