@@ -39,6 +39,7 @@ ARCHIVED = {
     "between two": ("## A\n\na.\n\n## Go\n\ng.\n\n## B\n\nb.\n", "## A\n\na.\n\n## B\n\nb.\n"),
     "the last, with CRLF": ("## A\r\na.\r\n\r\n## Go\r\ng.", "## A\r\na."),
     "comments stay": ("## Go\n<!-- c -->\ng.\n<!-- d --> h.\n", "<!-- c -->\n<!-- d -->\n"),
+    "a stray zero byte": ("## Go\n\ng\0.\n\nh.\n## B\nb.\n", "## B\nb.\n"),
     "imports stay": ("## Go\n\ng.\n\n@x.md\n", "## Go\n\n@x.md\n"),
     "subsections stay": ("## Go\n\ng.\n\n### S\n\ns.\n", "## Go\n\n### S\n\ns.\n"),
     "an emptied parent goes": ("# T\n\n## P\n\n### Go\n\ng.\n\n## B\nb.\n", "# T\n\n## B\nb.\n"),
@@ -191,3 +192,5 @@ def test_writing_what_was_edited_in_recall_makes_it_a_mirror_again(shop, read, w
     run("undo")
     entry = entries.get(workspace, 1)
     assert (read(), entry.mirrored, entry.summary) == (RULES, False, mine)
+    (shop / "CLAUDE.md").write_text(RULES.replace("nowhere", "not anywhere"))
+    assert "has changed since" in run("edit", 1, "--summary", "Mine.", "--write", code=1).stderr

@@ -10,6 +10,7 @@ from pathlib import Path
 from recall.mend.change import CannotMend, FileChange
 from recall.mend.editing import EditedFile
 from recall.model.entry import Draft
+from recall.model.text import storable
 from recall.sources.protocol import Record
 from recall.system.files import short_path
 from recall.text import markdown
@@ -238,11 +239,12 @@ def locate(note: NoteEdit, record: Record, end: int) -> Passage:
 
 
 def _align(note: NoteEdit, lines: Sequence[str], candidates: Iterator[int]) -> list[int] | None:
-    numbers, held = [0] * len(lines), set(map(str.strip, note.visible.values()))
+    shown = {number: storable(line).strip() for number, line in note.visible.items()}
+    numbers, held = [0] * len(lines), set(shown.values())
     for index, line in enumerate(lines):
         # A memory bank's reader makes a heading of the comment that opens the user's block.
-        if (wanted := line.strip()) and (wanted in held or not heading_level(line)):
-            numbers[index] = next((n for n in candidates if note.visible[n].strip() == wanted), 0)
+        if (wanted := storable(line).strip()) and (wanted in held or not heading_level(line)):
+            numbers[index] = next((n for n in candidates if shown[n] == wanted), 0)
             if not numbers[index]:
                 return None
     following = 0

@@ -1,6 +1,5 @@
 """Planning what becomes of mirrored entries' files, their twins and the indexes that list them."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -14,10 +13,10 @@ from recall.mend.notes import NoteEdit, Passage, locate
 from recall.model.entry import Changes, Draft, Entry
 from recall.model.errors import InvalidInput
 from recall.model.secrets import mask
-from recall.sources.merge import fingerprint, shareable, text_of
+from recall.sources.merge import shareable, text_of
 from recall.sources.sync.read import FoundRecord
 from recall.sources.sync.rewritten import MirroredFiles, ReadFile
-from recall.store import mirrors, origins
+from recall.store import history, mirrors, origins
 from recall.store.connection import Database
 from recall.text.markdown_lines import BULLET
 from recall.text.overlap import SeenText
@@ -25,6 +24,7 @@ from recall.text.overlap import SeenText
 _INDEX_NAMES = ("MEMORY.md", "index.md", "_index.md")
 _LINK = re.compile(r"\]\(<?([^()<>#:\n]+)(?:#[^()\n]*)?>?\)")
 _INDEX_ROW = re.compile(rf"\s*(?:{BULLET}\s|\|)")
+_REVISIONS_READ = 200
 _REWRITTEN_BY = {files.tool: files.title for files in FILE_SETS if files.lessons}
 
 
@@ -88,9 +88,11 @@ class Plan:
 
     def check_not_moved_on(self, entry: Entry, passage: Passage) -> None:
         """Refuse to write a detached entry over what its file has gained since."""
-        row = mirrors.of_entry(self._db, entry.id)
-        base = row and json.loads(row.base).get("text")
-        if not entry.mirrored and base != fingerprint(passage.draft, ())["text"]:
+        if entry.mirrored:
+            return
+        states = (each.before for each in history.revisions(self._db, entry.id, _REVISIONS_READ))
+        known = [entry, *(state.entry for state in states if state)]
+        if _body(passage.draft) not in map(_body, known):
             raise CannotMend(
                 f"#{entry.id} was edited in recall, and {passage.note.name} has changed since: "
                 "edit the file itself."
@@ -182,6 +184,10 @@ class Plan:
 
 def _texts(draft: Draft) -> Changes:
     return text_of(shareable(draft))
+
+
+def _body(draft: Draft) -> str:
+    return mask(draft.details or draft.summary).text
 
 
 def _outdated(entry: Entry, note: NoteEdit) -> CannotMend:
