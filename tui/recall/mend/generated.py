@@ -69,13 +69,16 @@ class Generators:
 
     def _source_of(self, numbers: Sequence[float]) -> tuple[str, str, str] | None:
         """Find the tool, the source file and the command behind these lines."""
-        named = [(n, m[1]) for n, line in self._prose if (m := _RULER_SOURCE.fullmatch(line))]
-        if named:
+        if named := self._named_sources:
             above = [source for number, source in named if number <= max(numbers, default=0)]
             return "ruler", above[-1] if above else named[0][1], _TOOLS[0][2]
         wanted = {self._lines[int(n) - 1].strip() for n in numbers if 1 <= n <= len(self._lines)}
         best = max(self._copied_sources, key=lambda found: len(wanted & found[1]), default=None)
         return best[0] if best else None
+
+    @cached_property
+    def _named_sources(self) -> list[tuple[int, str]]:
+        return [(n, m[1]) for n, line in self._prose if (m := _RULER_SOURCE.fullmatch(line))]
 
     @cached_property
     def _copied_sources(self) -> list[tuple[tuple[str, str, str], set[str]]]:

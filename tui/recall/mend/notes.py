@@ -151,6 +151,11 @@ class NoteEdit:
             run = []
 
     @cached_property
+    def as_stored(self) -> dict[int, str]:
+        """The visible lines, stripped, as an entry would hold them."""
+        return {number: storable(line).strip() for number, line in self.visible.items()}
+
+    @cached_property
     def title(self) -> Section | None:
         """The heading of the whole note."""
         top = [heading for heading in self.headings if heading.level == 1]
@@ -239,18 +244,16 @@ def locate(note: NoteEdit, record: Record, end: int) -> Passage:
 
 
 def _align(note: NoteEdit, lines: Sequence[str], candidates: Iterator[int]) -> list[int] | None:
-    shown = {number: storable(line).strip() for number, line in note.visible.items()}
-    numbers, held = [0] * len(lines), set(shown.values())
+    numbers, shown = [0] * len(lines), note.as_stored
     for index, line in enumerate(lines):
         # A memory bank's reader makes a heading of the comment that opens the user's block.
-        if (wanted := storable(line).strip()) and (wanted in held or not heading_level(line)):
+        if (wanted := storable(line).strip()) and (not heading_level(line) or wanted in shown.values()):
             numbers[index] = next((n for n in candidates if shown[n] == wanted), 0)
             if not numbers[index]:
                 return None
     following = 0
     for index, number in enumerate(numbers):
         following = number or following + 1
-        is_free = following in note.visible and note.is_blank(following)
-        if not number and is_free and following < next(filter(None, numbers[index:]), 0):
+        if not number and following in shown and note.is_blank(following):
             numbers[index] = following
     return numbers
