@@ -247,7 +247,9 @@ def _align(note: NoteEdit, lines: Sequence[str], candidates: Iterator[int]) -> l
     numbers, shown = [0] * len(lines), note.as_stored
     for index, line in enumerate(lines):
         # A memory bank's reader makes a heading of the comment that opens the user's block.
-        if (wanted := storable(line).strip()) and (not heading_level(line) or wanted in shown.values()):
+        if (wanted := storable(line).strip()) and (
+            not heading_level(line) or wanted in shown.values()
+        ):
             numbers[index] = next((n for n in candidates if shown[n] == wanted), 0)
             if not numbers[index]:
                 return None
