@@ -33,7 +33,7 @@ class Shop:
         return [flaw for row in self.inspect(agent).rows for flaw in row.flaws]
 
     def plan(self, repair):
-        return inspecting.plan(repair, self._last.files)
+        return inspecting.plan(self._workspace, repair, self._last.files)
 
     def fix(self, agent, flaw=0, repair=0):
         mending.write(self._workspace, self.plan(self.flaws(agent)[flaw].repairs[repair]))

@@ -79,6 +79,14 @@ def test_what_only_looks_like_an_import_is_left_alone(shop):
     assert shop.problems("claude") == []
 
 
+def test_an_import_from_the_wrong_folder_matters_unless_the_file_is_loaded_anyway(shop):
+    text = "@.claude/rules/a.md\n@docs/b.md\n"
+    shop.write({".claude/CLAUDE.md": text, ".claude/rules/a.md": TESTING, "docs/b.md": MONEY})
+    shop.fix("claude")
+    assert shop.read(".claude/CLAUDE.md") == "@.claude/rules/a.md\n@../docs/b.md\n"
+    assert shop.problems("claude") == []
+
+
 def test_an_import_that_this_agent_does_not_follow(shop):
     shop.write({"AGENTS.md": "@style.md\n", "GEMINI.md": "See @style.md.\n", "style.md": "Tabs."})
     assert shop.problems("codex") == [
@@ -140,6 +148,29 @@ def test_text_that_is_loaded_twice_is_removed_with_its_heading(shop):
     assert shop.read(".claude/rules/a.md").strip() == f"## Money\n\n{MONEY}"
 
 
+def test_a_whole_copy_is_deleted_unless_a_file_imports_it(shop):
+    shop.write(dict.fromkeys(("CLAUDE.md", ".claude/rules/a.md"), paragraphs("# Tests", TESTING)))
+    shop.fix("claude")
+    assert not (shop.root / ".claude/rules/a.md").exists()
+    shop.write({"CLAUDE.md": paragraphs(TESTING, "@a.md"), "a.md": paragraphs(TESTING)})
+    shop.fix("claude")
+    assert shop.read("a.md") == ""
+
+
+def test_twins_may_differ_where_one_names_its_tool(shop):
+    last = "Keep every rule short, and format it as {} says."
+    shop.write({"CLAUDE.md": paragraphs(TESTING, MONEY, last.format(".claude/style.md"))})
+    shop.write({"AGENTS.md": paragraphs(TESTING, MONEY, last.format("docs/style.md"))})
+    assert shop.problems("claude") == shop.problems("codex") == []
+
+
+def test_links_in_a_circle_and_pipes_are_survived(shop):
+    shop.write({"CLAUDE.md": "@AGENTS.md\n@GEMINI.md\n@" + "x" * 280 + "\n"})
+    (shop.root / "AGENTS.md").symlink_to("AGENTS.md")
+    os.mkfifo(shop.root / "GEMINI.md")
+    assert "dead link: it links to AGENTS.md" in run("inspect").stdout
+
+
 def test_repeated_text_stays_where_another_agent_or_person_needs_it(home, shop):
     write_files(home, {".claude/CLAUDE.md": paragraphs(MONEY)})
     shop.write({"CLAUDE.md": paragraphs(MONEY, TESTING, "@AGENTS.md"), "AGENTS.md": TESTING})
@@ -185,6 +216,7 @@ def test_a_false_statement_is_mended_in_both_twins_and_keeps_the_bytes(renamed, 
     (found,) = renamed.problems("claude")
     assert found.startswith("CLAUDE.md: false, line 3: src/prices.py was renamed")
     renamed.fix("claude")
+    assert not synced or "no conflicts" in run("check").stderr
     assert "`src/pricing.py`" in renamed.read("CLAUDE.md")
     assert path.read_bytes() == before.replace(b"prices.py", b"pricing.py")
 
@@ -196,14 +228,18 @@ def test_a_dismissed_finding_is_not_shown(renamed):
     assert renamed.problems("claude") == renamed.problems("codex") == []
 
 
-def test_only_a_list_item_that_is_about_a_deleted_file_is_removed(shop):
-    lines = ["# Layout\n", "- `src/prices.py` holds the rates", "- Keep `src/prices.py` short", ""]
-    shop.write({"CLAUDE.md": "\n".join(lines), "src/cart.py": "CART = []\n"})
+def test_a_statement_is_cut_out_of_every_copy_that_can_be_written(shop):
+    text = "## Layout\n\nKeep modules small. The rates are in `src/prices.py`.\n"
+    copilot, generated = ".github/copilot-instructions.md", f"<!-- Do not edit. -->\n\n{text}"
+    shop.write({"CLAUDE.md": text, copilot: text, "AGENTS.md": generated, "src/cart.py": "A = 1"})
     git(shop.root, "rm", "-q", "src/prices.py")
     git(shop.root, "commit", "-qm", "Drop prices")
+    (flaw,) = shop.flaws("claude")
+    (refusal,) = shop.plan(flaw.repairs[0]).refusals
+    assert "AGENTS.md says" in refusal
     shop.fix("claude")
-    assert shop.read("CLAUDE.md") == "# Layout\n\n- Keep `src/prices.py` short\n"
-    assert [(flaw.kind, flaw.repairs) for flaw in shop.flaws("claude")] == [("false", [])]
+    assert shop.read("CLAUDE.md") == shop.read(copilot) == "## Layout\n\nKeep modules small.\n"
+    assert shop.read("AGENTS.md") == generated
 
 
 def test_a_changed_or_generated_file_is_not_written(shop):

@@ -8,6 +8,7 @@ from itertools import islice
 from pathspec import GitIgnoreSpec
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
+_WILDCARD = re.compile(r"[\[{].*[\]}]|[*?/\\\s]")
 _MAX_CHOICES = 1_000
 
 
@@ -26,6 +27,9 @@ def expand_braces(glob: str) -> list[str]:
 
 def matching(glob: str, paths: Iterable[str]) -> list[str]:
     """Pick the `/`-separated paths that a glob matches. One that is not valid matches none."""
+    # Looking for its longest plain part first spares most paths the pattern.
+    plain = max(_WILDCARD.split(glob), key=len)
     with suppress(ValueError, re.error):
-        return list(GitIgnoreSpec.from_lines(expand_braces(glob)).match_files(paths))
+        spec = GitIgnoreSpec.from_lines(expand_braces(glob))
+        return list(spec.match_files(path for path in paths if plain in path))
     return []

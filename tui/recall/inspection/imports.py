@@ -57,8 +57,8 @@ def rows_not_imported(
             if file.step.hops or _is_alone(each, files):
                 yield Row(name, target, When.NEVER, f"{importer} imports it, but {why}", tokens)
         else:
-            reason = f"imported by {importer}; recall does not open it, as it may hold secrets"
-            yield Row(name, target, file.when, reason if tokens else "it is empty", tokens)
+            why = "recall does not open it, as it may hold secrets" if tokens else "it is empty"
+            yield Row(name, target, file.when, f"imported by {importer}; {why}", tokens)
 
 
 def _obstacle(agent: Agent, each: _Import, files: ProjectFiles) -> str:
@@ -85,12 +85,15 @@ def _is_alone(each: _Import, files: ProjectFiles) -> bool:
 
 
 def find_flaws(report: AgentReport, files: ProjectFiles) -> Iterator[tuple[Row, Flaw]]:
-    loaded = {row.path.resolve() for row in report.rows if row.path and row.when is not When.NEVER}
+    loaded = {row.real_path for row in report.loaded}
+    at_start = {row.real_path for row in report.loaded if row.when is When.START}
     for row in report.rows:
         for each in _imports(report.agent, row.file, files) if row.file else ():
             if not os.path.exists(each.target):  # noqa: PTH110 (never raises)
-                flaw = _missing(each, files)
-            elif each.target.is_file() and each.target.resolve() not in loaded:
+                # Written from the root by mistake, it does no harm if that file is loaded anyway.
+                is_harmless = inside(files.root, each.name) in at_start
+                flaw = None if is_harmless else _missing(each, files)
+            elif each.target.resolve() not in loaded and each.target.is_file():
                 flaw = _not_followed(report.agent, each, files)
             else:
                 continue

@@ -71,12 +71,16 @@ def _reached(index: str, notes: Sequence[Path], files: ProjectFiles) -> dict[Pat
 
 def find_flaws(report: AgentReport, files: ProjectFiles) -> Iterator[tuple[Row, Flaw]]:
     folders = _memory_folders(report.agent, files)
+    indexes = (row.file for row in report.rows if row.file and row.file.step.is_index)
+    full = {
+        i.folder for i in indexes if not i.whole or len(files.lines(i.path)) == i.step.max_lines
+    }
     for row in report.rows:
         if row.file and row.file.step.is_index and row.when is not When.NEVER:
             yield from ((row, flaw) for flaw in _dead_links(row.file, files))
         elif row.path and row.reason == _NAMED_BY_NONE:
             folder = next(folder for folder in folders if row.path.is_relative_to(folder))
-            yield row, _unindexed(row.path, folder / _INDEX, files)
+            yield row, _unindexed(row.path, folder / _INDEX, folder in full, files)
 
 
 def _dead_links(index: LoadedFile, files: ProjectFiles) -> Iterator[Flaw]:
@@ -113,7 +117,11 @@ def _link_to(note: Path, folder: Path) -> str:
     return re.sub(r"[\s()<>#:%]", lambda sign: quote(sign[0]), path)
 
 
-def _unindexed(note: Path, index: Path, files: ProjectFiles) -> Flaw:
+def _unindexed(note: Path, index: Path, is_full: bool, files: ProjectFiles) -> Flaw:
+    text = "the agent does not know that this note exists"
+    if is_full:
+        advice = f"{_INDEX} is at its limit: shorten it, and then the note can be added."
+        return Flaw(FlawKind.UNINDEXED, text, None, advice)
     document = markdown.parse(files.text(note))
     headings = (section.title for section in markdown.sections(document.body) if section.level)
     title = document.front.text("name", "title") or next(headings, note.stem)
@@ -121,6 +129,5 @@ def _unindexed(note: Path, index: Path, files: ProjectFiles) -> Flaw:
     title, hint = re.sub(r"[\[\]]", "", masked_line(title, 80)), masked_line(hint, _HINT_LENGTH)
     line = f"- [{title}]({_link_to(note, index.parent)})" + (f" — {hint}" if hint else "")
     repair = Repair(f"Add a line to {_INDEX}", "Indexed the note", [files.append(index, [line])])
-    text = "the agent does not know that this note exists"
     advice = "Delete the note if it no longer holds."
     return Flaw(FlawKind.UNINDEXED, text, None, advice, repairs=[repair])

@@ -23,9 +23,9 @@ def list_files(agent: Agent, files: ProjectFiles) -> list[Row]:
     rows += note_rows(agent, met, files)
     rows += rows_not_imported(agent, met, files)
     rows += _rows_passed_by(agent, files)
-    first: dict[str, Row] = {}
+    first: dict[Path, Row] = {}
     for row in sorted(rows, key=lambda row: list(When).index(row.when)):
-        first.setdefault(os.path.realpath(row.path or ""), row)
+        first.setdefault(row.real_path, row)
     return list(first.values())
 
 
@@ -35,9 +35,15 @@ def _row(file: LoadedFile, depth: int, files: ProjectFiles) -> Row:
         reason += f"; a link to {files.name(file.path)}"
     tokens = files.tokens(files.text(file.path) if file.when is When.NEVER else file.text)
     name = files.name(file.found_at)
-    part = Part.PROJECT if file.folder.is_relative_to(files.root) else Part.PERSONAL
+    part = Part.PROJECT if _is_the_projects(file, files) else Part.PERSONAL
     part = Part.MEMORY if file.step.is_index else part
     return Row(name, file.found_at, file.when, reason, tokens, file.text, depth, file, part)
+
+
+def _is_the_projects(file: LoadedFile, files: ProjectFiles) -> bool:
+    """Tell by the step too, since the user's own files lie below the root if that is their home."""
+    is_users = files.root == Path.home() and files.root not in file.step.folders(files.start)
+    return file.folder.is_relative_to(files.root) and not is_users
 
 
 def _reason(file: LoadedFile, files: ProjectFiles) -> str:
@@ -49,7 +55,7 @@ def _reason(file: LoadedFile, files: ProjectFiles) -> str:
         return reason
     if file.folder == files.root:
         return "a rule that always applies" if is_rule(file) else "the project's instructions"
-    if file.folder.is_relative_to(files.root):
+    if _is_the_projects(file, files):
         return f"the instructions for {files.name(file.folder)}/"
     above = files.root.is_relative_to(file.folder)
     return "from a folder above the project" if above else "your own, for every project"
@@ -57,17 +63,10 @@ def _reason(file: LoadedFile, files: ProjectFiles) -> str:
 
 def _rows_passed_by(agent: Agent, files: ProjectFiles) -> Iterator[Row]:
     """List all the instruction files here as never loaded. Those that are have a row already."""
-    steps = list(all_steps(agent, files))
+    steps = files.steps(agent)
     for file in files.instructions:
         reason, tokens = _why_not(agent, steps, file, files), files.tokens(files.text(file.path))
         yield Row(files.name(file.path), file.path, When.NEVER, reason, tokens)
-
-
-def all_steps(agent: Agent, files: ProjectFiles) -> Iterator[LoadStep]:
-    """Yield the steps that look in the project, with those that are taken otherwise."""
-    for step in agent.loading.steps(files.start):
-        both = (step, step.otherwise)
-        yield from (each for each in both if each and files.root in each.folders(files.start))
 
 
 def steps_naming(steps: list[LoadStep], file: InstructionFile) -> list[LoadStep]:

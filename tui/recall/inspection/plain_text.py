@@ -39,7 +39,7 @@ def report_lines(reports: Sequence[AgentReport], folder: Path) -> Iterator[TextL
     """Write each agent's rows. A problem that several agents share is written out once."""
     who = f"{reports[0].agent.title} loads" if len(reports) == 1 else "the agents load"
     yield [(masked_line(f"What {who} in {short_path(folder)}"), Role.TITLE)]
-    told: dict[tuple[str, str], str] = {}
+    told: dict[tuple[Path, str], str] = {}
     for report in reports:
         yield []
         yield [(report.agent.title, Role.TITLE), (f": {report.totals}", Role.PLAIN)]
@@ -87,10 +87,8 @@ def _row_line(row: Row, width: int, largest: int) -> TextLine:
     ]
 
 
-def _problem_lines(row: Row, title: str, told: dict[tuple[str, str], str]) -> Iterator[TextLine]:
-    tellers = [
-        told.setdefault((str(row.path and row.path.resolve()), str(f)), title) for f in row.flaws
-    ]
+def _problem_lines(row: Row, title: str, told: dict[tuple[Path, str], str]) -> Iterator[TextLine]:
+    tellers = [told.setdefault((row.real_path, str(f)), title) for f in row.flaws]
     for flaw, teller in zip(row.flaws, tellers, strict=True):
         if teller == title:
             yield [(f"      ! {flaw}", Role.PROBLEM)]

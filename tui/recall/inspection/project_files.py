@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from recall.agents.agent import StartFolder
+from recall.agents.agent import Agent, LoadStep, StartFolder
 from recall.agents.loading import read_file, start_folder
 from recall.agents.tools import FILE_SETS
 from recall.codebase.files import find_nested, list_tree
@@ -25,6 +25,7 @@ MAIN_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _NAMES = [name for files in FILE_SETS if not files.author for name in files.names]
 _ANY_NAME = re.compile(f"/({'|'.join(map(re.escape, _NAMES))})(?=/|$)")
 _IGNORED_ON_PURPOSE = [name for name in _NAMES if name.startswith(".") or ".local." in name]
+_MAX_PARSED = 500_000
 _RULE_SUFFIXES = (".md", ".mdc")
 
 
@@ -47,8 +48,16 @@ class ProjectFiles:
         folders = set(self.folder_of.values()) - {start.folder}
         below = sorted(path for path in folders if path.is_relative_to(start.folder))
         self.start = start._replace(below=tuple(below))
+        self._steps: dict[str, list[LoadStep]] = {}
         self.text, self.tokens = cache(_read), cache(estimate_tokens)
         self.shown = cache(lambda path: masked_lines(self.text(path))[: len(self.lines(path))])
+
+    def steps(self, agent: Agent) -> list[LoadStep]:
+        """List the agent's steps that look in the project, with those that are taken otherwise."""
+        if agent.name not in self._steps:
+            both = (s for step in agent.loading.steps(self.start) for s in (step, step.otherwise))
+            self._steps[agent.name] = [s for s in both if s and self.root in s.folders(self.start)]
+        return self._steps[agent.name]
 
     def lines(self, path: Path) -> list[str]:
         text = self.text(path)
@@ -62,6 +71,10 @@ class ProjectFiles:
     def visible_text(self, path: Path) -> str:
         """Return a file's text with its comments blanked, so that each line keeps its number."""
         return drop_comments(self.text(path), keep_lines=True)
+
+    def is_huge(self, path: Path) -> bool:
+        """Tell whether a file is too long to be parsed, which takes seconds for a megabyte."""
+        return len(self.text(path)) > _MAX_PARSED
 
     def may_open(self, path: Path) -> bool:
         """Tell whether a path that a file names leads to one in the project that is no secret."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from recall.agents.loading import When
 from recall.agents.registry import AGENTS
+from recall.agents.tools import FILE_SETS, IMPORTED
 from recall.inspection.project_files import ProjectFiles
 from recall.inspection.report import AgentReport, Edit, Flaw, FlawKind, Repair, Row
 from recall.model.text import count
@@ -27,8 +28,10 @@ _SHORTEST_REPEAT = 40
 _REMINDER_TOKENS = 100
 _TWINS_SHARE = 0.5
 _MAX_TWINS = 10
+_MAX_PARTICULARS = 200
 _MAX_BLOCKS_COMPARED = 5_000
-_NAMES_AN_AGENT = re.compile(rf"\b(?:{'|'.join(AGENTS)}|copilot|agents md)\b".encode(), re.I)
+_TOOLS = {*AGENTS, *(files.tool.partition("-")[0] for files in FILE_SETS)} - {"agents", IMPORTED}
+_NAMES_AN_AGENT = re.compile(rf"\b(?:{'|'.join(_TOOLS)}|agents md)\b".encode(), re.I)
 
 
 class _Passage(NamedTuple):
@@ -44,18 +47,22 @@ class _Passage(NamedTuple):
     def is_heading(self) -> bool:
         return self.block.kind is BlockKind.HEADING
 
+    @property
+    def is_lead_in(self) -> bool:
+        return self.is_heading or self.block.text.rstrip("*_").endswith(":")
+
 
 def _passages(path: Path, files: ProjectFiles) -> tuple[_Passage, ...]:
-    return _split(files.visible_text(path))
+    return () if files.is_huge(path) else _split(files.visible_text(path))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4_096)
 def _split(text: str) -> tuple[_Passage, ...]:
     body = split_raw_front_matter(text)[1]
     offset = last = text.count("\n", 0, len(text) - len(body))
     found = []
     for block in markdown.blocks(body):
-        if words := normalized(block.text):
+        if words := normalized(" ".join(block.text.split())):
             gap, last = last + 1, offset + block.end + (block.kind is BlockKind.HEADER_ROW)
             found.append(_Passage(gap, offset + block.start + 1, last, words, block))
     return tuple(found)
@@ -97,13 +104,13 @@ def find_repeats(
         holders = [(each.words in seen and seen[each.words].name, each) for each in passages]
         for name, group in groupby(holders, lambda pair: pair[0]):
             run = [each for _, each in group]
-            if name and _size([each for each in run if not each.is_heading]) >= _SHORTEST_REPEAT:
+            if name and _size([each for each in run if not each.is_lead_in]) >= _SHORTEST_REPEAT:
                 repeated[name] += run
         for run in repeated.values():
             if flaw := _repeat(row, seen[run[0].words], run, everyone, files):
                 yield row, flaw
         if row.when is When.START:
-            seen = {each.words: row for each in passages} | seen
+            seen.update({each.words: row for each in passages if each.words not in seen})
 
 
 def _repeat(
@@ -121,21 +128,37 @@ def _repeat(
     verb = "is" if len(evidence) == 1 else "are"
     text = f"{count(len(evidence), 'line')} (~{tokens:,} tokens) {verb} in {earlier.name} already"
     advice, repairs = "", []
-    if needing := [each.agent.title for each in everyone if _needs(each, row.path, earlier.path)]:
+    if needing := [
+        each.agent.title for each in everyone if _needs(each, row.real_path, earlier.real_path)
+    ]:
         advice = f"{needing[0]} has this text only from here. Let one file import the other."
     elif row.path.is_relative_to(files.root) and _is_personal(earlier.path, files):
         advice = f"Others who work here do not have {earlier.name}: remove the text there."
+    elif len(run) == len(_passages(row.path, files)) and _may_be_deleted(row, everyone):
+        change = files.edit(row.path)._replace(deletes=True)
+        repairs.append(Repair(f"Delete {row.name}", "Deleted the repeated file", [change]))
     elif edits := _removal(_passages(row.path, files), run):
         title = f"Remove the repeated text from {row.name}"
         repairs.append(Repair(title, "Removed the repeated text", [files.edit(row.path, *edits)]))
+    else:
+        return None  # only parts of tables or list items, which make no sense without them
     return Flaw(FlawKind.TWICE, text, run[0].first, advice, evidence, repairs)
 
 
 def _needs(report: AgentReport, path: Path, other: Path) -> bool:
     """Tell whether an agent loads the one file, and not the other at its start."""
-    when = {row.file.path: row.when for row in report.rows if row.file}
-    loads_it = when.get(path.resolve(), When.NEVER) is not When.NEVER
-    return loads_it and when.get(other.resolve()) is not When.START
+    when = {row.real_path: row.when for row in report.loaded}
+    return path in when and when.get(other) is not When.START
+
+
+def _may_be_deleted(row: Row, everyone: Sequence[AgentReport]) -> bool:
+    """Tell whether no import or link leads to the file, and no other would be loaded without it."""
+    met = (each.file for report in everyone for each in report.rows if each.file)
+    return not any(
+        file.replaced_by == row.path
+        or (file.path == row.real_path and (file.importer or file.found_at != file.path))
+        for file in met
+    )
 
 
 def _is_personal(path: Path, files: ProjectFiles) -> bool:
@@ -187,23 +210,35 @@ def find_drift(reports: Sequence[AgentReport], files: ProjectFiles) -> Iterator[
                 yield row, flaw
 
 
-def _comparable(path: Path, files: ProjectFiles) -> list[_Passage]:
-    """Leave out the title and what names an agent, in which twins are meant to differ."""
-    return [
-        each
-        for index, each in enumerate(_passages(path, files)[:_MAX_BLOCKS_COMPARED])
-        if not (index == 0 and each.is_heading) and not _NAMES_AN_AGENT.search(each.words)
-    ]
+def _comparable(path: Path, twin: Path, files: ProjectFiles) -> list[_Passage]:
+    return _without_particulars(files.visible_text(path), files.visible_text(twin))
+
+
+@lru_cache(maxsize=32)
+def _without_particulars(text: str, twin: str) -> list[_Passage]:
+    """Leave out what is meant to differ: the title, what names an agent, and its counterpart."""
+    own, theirs = (_split(each)[:_MAX_BLOCKS_COMPARED] for each in (text, twin))
+    shared = {each.words for each in own} & {each.words for each in theirs}
+    naming = [p for p in theirs if p.words not in shared and _NAMES_AN_AGENT.search(p.words)]
+    wordings = [set(each.words.split()) for each in naming[:_MAX_PARTICULARS]]
+
+    def is_particular(passage: _Passage) -> bool:
+        words = set(passage.words.split())
+        is_alike = (2 * len(words & other) > len(words | other) for other in wordings)
+        return bool(_NAMES_AN_AGENT.search(passage.words)) or any(is_alike)
+
+    body = own[1:] if own and own[0].is_heading else own
+    return [each for each in body if each.words in shared or not is_particular(each)]
 
 
 def _only_in(path: Path, other: Path, files: ProjectFiles) -> list[_Passage]:
     known = {each.words for each in _passages(other, files)}
-    return [each for each in _comparable(path, files) if each.words not in known]
+    return [each for each in _comparable(path, other, files) if each.words not in known]
 
 
 def _are_drifted_twins(one: Path, other: Path, files: ProjectFiles) -> bool:
     pairs = ((one, other), (other, one))
-    whole = sum(_size(_comparable(path, files)) for path, _ in pairs)
+    whole = sum(_size(_comparable(path, twin, files)) for path, twin in pairs)
     differing = sum(_size(_only_in(path, twin, files)) for path, twin in pairs)
     return 0 < differing <= whole * (1 - _TWINS_SHARE)
 
@@ -217,7 +252,8 @@ def _changed_at(path: Path, files: ProjectFiles) -> float:
 
 def _align(path: Path, model: Path, files: ProjectFiles) -> Repair:
     """Make a file say what its twin says, and keep what is particular to its own agent."""
-    own, theirs, lines = _comparable(path, files), _comparable(model, files), files.lines(model)
+    own, theirs = _comparable(path, model, files), _comparable(model, path, files)
+    lines = files.lines(model)
     matcher = SequenceMatcher(None, [p.words for p in own], [p.words for p in theirs], False)
     edits: list[Edit] = []
     for change, start, end, their_start, their_end in matcher.get_opcodes():
@@ -233,7 +269,7 @@ def _align(path: Path, model: Path, files: ProjectFiles) -> Repair:
 
 
 def _drift(path: Path, twin: Path, files: ProjectFiles) -> Flaw | None:
-    if not _are_drifted_twins(path, twin, files):
+    if files.is_huge(path) or files.is_huge(twin) or not _are_drifted_twins(path, twin, files):
         return None
     older, newer = sorted((path, twin), key=lambda each: (_changed_at(each, files), each))
     repairs = [_align(older, newer, files), _align(newer, older, files)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from recall.agents.agent import Agent
 from recall.agents.loading import LoadedFile, When
+from recall.model.conflict import Conflict
 from recall.model.secrets import masked_line
 from recall.model.text import count
 
@@ -52,19 +53,25 @@ class Edit(NamedTuple):
 
 
 class FileEdits(NamedTuple):
-    """Edits of a file that had these `lines` when it was inspected."""
+    """Edits of a file that had these `lines`. `cuts` are false statements, by a name and a line."""
 
     path: Path
     lines: Sequence[str]
     edits: Sequence[Edit]
+    cuts: Sequence[tuple[str, int]] = ()
+    deletes: bool = False
 
 
 class Repair(NamedTuple):
-    """A change that would end a problem. `title` offers it, and `done` reports it."""
+    """A change that would end a problem. `title` offers it, and `done` reports it.
+
+    With `conflicts`, the files are copies of one statement, and each can be mended by itself.
+    """
 
     title: str
     done: str
     files: Sequence[FileEdits]
+    conflicts: Sequence[Conflict] = ()
 
 
 @dataclass(frozen=True, slots=True)

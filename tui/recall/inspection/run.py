@@ -75,9 +75,17 @@ def with_flaws(
 
 
 def about_the_project(reports: Sequence[AgentReport], files: ProjectFiles) -> list[Row]:
-    """List each loaded file that speaks of this project once."""
-    rows = {row.real_path: row for report in reports for row in report.loaded if row.text}
-    return [r for r in rows.values() if r.part is not Part.PERSONAL and not _is_sample(r, files)]
+    """List each file that speaks of this project once. Other tools' are mended as twins."""
+    every = [row for report in reports for row in report.rows if row.path]
+    others = (row for row in every if row.path in files.folder_of and files.may_open(row.real_path))
+    loaded = (row for row in every if row.text and row.when is not When.NEVER)
+    rows = {row.real_path: row for row in (*others, *loaded)}
+    own = (
+        row
+        for path, row in rows.items()
+        if row.part is not Part.PERSONAL and not files.is_huge(path)
+    )
+    return [row for row in own if not _is_sample(row, files)]
 
 
 def with_false(

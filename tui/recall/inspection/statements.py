@@ -1,6 +1,5 @@
 """Finding false statements: `check` is run on the loaded files as they are now, synced or not."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,10 +10,12 @@ from typing import NamedTuple
 
 from recall.agents.claude import CLAUDE
 from recall.agents.tools import IMPORTED
-from recall.check.resolve import with_fix
+from recall.check.resolve import Remedy, remedies, with_fix
 from recall.check.run import check_unsaved
 from recall.inspection.project_files import ProjectFiles
 from recall.inspection.report import Edit, Flaw, FlawKind, Part, Repair, Row
+from recall.mend.notes import NoteEdit, locate
+from recall.mend.statements import cut_statements
 from recall.model.conflict import Conflict, ConflictKind, ConflictType, merge_copies, split_location
 from recall.model.entry import Draft, Entry, Origin
 from recall.model.progress import Progress
@@ -27,9 +28,6 @@ from recall.sources.sync.rewritten import MirroredFiles
 from recall.store import entries
 from recall.store.connection import Database
 from recall.system.config import Config
-from recall.text.markdown_lines import BULLET
-
-_GONE = (ConflictKind.FILE_DELETED, ConflictKind.SYMBOL_GONE, ConflictKind.COMMAND_GONE)
 
 
 class Statement(NamedTuple):
@@ -52,8 +50,8 @@ def find_false(
     """Check these files against the code, and list each false statement with its copies."""
     mirrored, places = MirroredFiles(db, config, project), places_for(db, config, project)
     unsaved_ids, given = count(-1, -1), []
-    for row in rows:
-        progress.check()
+    for done, row in enumerate(rows):
+        progress.report(done, len(rows))
         path, is_memory = row.real_path, row.part is Part.MEMORY
         # A mirror lends its identity, by which the user has dismissed findings.
         if (file := mirrored.read(str(path))) and (records := mirrored.by_entry(file)):
@@ -76,12 +74,17 @@ def _read(path: Path, is_memory: bool, files: ProjectFiles, places: Places) -> I
     folder = files.folder_of.get(path, files.root)
     place = files.name(folder) if folder in files.start.below else ""
     source = Source(tool, path, places.current, files.root, path.is_relative_to(files.root))
-    with suppress(OSError, Unreadable):
-        readable = path.name.lower().endswith(AGENT_FILES[tool].suffixes) or not path.suffix
-        for record in AGENT_FILES[tool].read(path, source, places) if readable else ():
-            if isinstance(record, Record):
-                scope = ", ".join(within(place, record.scope)) or None
-                yield from fit(record.draft, Origin(tool, str(path), record.line, scope=scope))
+    for record in _records(source, places):
+        scope = ", ".join(within(place, record.scope)) or None
+        yield from fit(record.draft, Origin(tool, str(path), record.line, scope=scope))
+
+
+def _records(source: Source, places: Places) -> Iterator[Record]:
+    """Read a note. Code and data may be imported too, but they make no statements."""
+    path, reader = source.path, AGENT_FILES[source.tool]
+    if path.name.lower().endswith(reader.suffixes) or not path.suffix:
+        with suppress(OSError, Unreadable):
+            yield from (item for item in reader.read(path, source, places) if type(item) is Record)
 
 
 def _is_false(conflict: Conflict) -> bool:
@@ -116,26 +119,33 @@ def _where_it_is_now(statement: Statement, files: ProjectFiles) -> Iterator[Stat
 
 
 def _repairs(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
-    """In each copy, make the certain fix, or else remove a list item about what is gone."""
-    edits: dict[Path, list[Edit]] = defaultdict(list)
-    fix = copies[0].conflict.fix if copies else None
+    """Offer to make the certain fix in every copy, and to cut the statement out of every copy."""
+    found = [each.conflict for each in copies]
+    by_file: dict[Path, list[Statement]] = defaultdict(list)
     for each in copies:
-        if fix and (new := with_fix(each.text, fix)) != each.text:
-            edits[each.path].append(Edit(each.line, each.line, [new]))
-        elif not fix and _is_item_about_it(each, files):
-            edits[each.path].append(Edit(each.line, each.line))
-    changes = [files.edit(path, *each) for path, each in edits.items()]
-    if changes and fix:
-        yield Repair(f"Change {fix.old} to {fix.new}", f"Changed {fix.old} to {fix.new}", changes)
-    elif changes:
-        yield Repair("Remove the line", "Removed the false statement", changes)
+        by_file[each.path].append(each)
+    fix = found[0].fix if found else None
+    if fix and all(with_fix(each.text, fix) != each.text for each in copies):
+        changes = [
+            files.edit(path, *(Edit(s.line, s.line, [with_fix(s.text, fix)]) for s in own))
+            for path, own in by_file.items()
+        ]
+        done = f"Replaced {fix.old} with {fix.new}"
+        yield Repair(f"Replace {fix.old} with {fix.new}", done, changes, found)
+    if found and Remedy.CUT in remedies(found[0]):
+        changes = [
+            files.edit(path)._replace(cuts=[(each.conflict.name, each.line) for each in own])
+            for path, own in by_file.items()
+        ]
+        yield Repair("Cut the statement out", "Cut the statement", changes, found)
 
 
-def _is_item_about_it(statement: Statement, files: ProjectFiles) -> bool:
-    """Tell whether the line is a whole list item that opens with the name, and has no other."""
-    path, line, text, conflict = statement
-    item = re.match(rf"(\s*){BULLET}\s+[*_`\[]*{re.escape(conflict.name)}(?![\w.-])", text)
-    if not item or conflict.kind not in _GONE or text.count("`") > 2:
-        return False
-    below = next((each for each in files.lines(path)[line:] if each.strip()), "")
-    return len(below) - len(below.lstrip()) <= len(item[1])
+def cut_out(note: NoteEdit, cuts: Sequence[tuple[str, int]], places: Places) -> None:
+    """Plan to remove the statement that holds each name, on its line."""
+    path = note.file.path
+    records = list(_records(Source(IMPORTED, path, places.current, path.parent), places))
+    starts = sorted({record.line or 1 for record in records} | {len(note.file.lines) + 1})
+    for record in records:
+        end = starts[starts.index(record.line or 1) + 1]
+        if own := [cut for cut in cuts if (record.line or 1) <= cut[1] < end]:
+            cut_statements(locate(note, record, end), own)

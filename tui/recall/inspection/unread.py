@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recall.agents.loading import LoadedFile, When
-from recall.inspection.listing import all_steps, steps_naming, wanted_suffix
+from recall.inspection.listing import steps_naming, wanted_suffix
 from recall.inspection.project_files import MAIN_NAMES, InstructionFile, ProjectFiles
 from recall.inspection.repeats import share_repeated
 from recall.inspection.report import AgentReport, Edit, Flaw, FlawKind, Part, Repair, Row
@@ -13,10 +13,11 @@ from recall.model.text import count
 
 _SHARED_NAME = MAIN_NAMES[0]
 _OPENING_LENGTH = 600
+_SAME_SHARE = 0.5
 
 
 def find_flaws(report: AgentReport, files: ProjectFiles) -> Iterator[tuple[Row, Flaw]]:
-    loaded = [row for row in report.rows if row.path and row.when is not When.NEVER]
+    loaded = report.loaded
     for row in report.rows:
         if row.file and not row.file.whole:
             yield row, _cut(row.file, files)
@@ -60,7 +61,7 @@ def _passed_by(
     report: AgentReport, row: Row, file: InstructionFile, loaded: list[Row], files: ProjectFiles
 ) -> Flaw | None:
     """Judge a file that is never loaded. Most are simply another tool's."""
-    steps = list(all_steps(report.agent, files))
+    steps = files.steps(report.agent)
     if not os.path.exists(file.path) and steps_naming(steps, file):  # noqa: PTH110 (never raises)
         text = f"it links to {file.path.readlink()}, which does not exist"
         return Flaw(FlawKind.DEAD_LINK, text, advice="Point the link at a file, or delete it.")
@@ -92,15 +93,23 @@ def _passed_by(
 
 def _is_known(row: Row, file: InstructionFile, loaded: list[Row], files: ProjectFiles) -> bool:
     """Tell whether the agent has the file's text from another, or is told to open the file."""
+    # These are what it has read by the time that it works in the file's folder.
+    loaded = [r for r in loaded if r.when is When.START or r.real_path.parent == file.path.parent]
     names = {each.path.name for each in loaded if each.path}
     text = files.text(file.path)
     # A file that opens by naming the loaded one points there, or calls itself its counterpart.
     is_pointer = any(name in text[:_OPENING_LENGTH] for name in names - {file.path.name})
-    near = [each for each in loaded if each.path and each.path.is_relative_to(file.folder)]
-    is_named = any(file.path.name in each.text for each in near if each.when is When.START)
-    is_named |= any(row.name in each.text for each in loaded if each.when is When.START)
-    has_text = share_repeated(file.path, [each.path for each in loaded if each.path], files) >= 0.5
-    return is_pointer or is_named or has_text
+    is_named = any(
+        (file.path.name if each.real_path.parent == file.path.parent else row.name) in each.text
+        for each in loaded
+    )
+    if is_pointer or is_named:
+        return True
+    others = [each.path for each in loaded if each.path]
+    # A twin that has drifted holds less than half of it, but is mostly made of it.
+    beside = (path for path in others if path.parent == file.folder)
+    is_twin = any(share_repeated(path, [file.path], files) >= _SAME_SHARE for path in beside)
+    return is_twin or share_repeated(file.path, others, files) >= _SAME_SHARE
 
 
 def _import(file: InstructionFile, own_name: str, row: Row, files: ProjectFiles) -> Repair:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from recall.agents import setup
 from recall.inspection import run
 from recall.inspection.project_files import ProjectFiles
-from recall.inspection.report import AgentReport, Repair
-from recall.mend.editing import EditedFile
+from recall.inspection.report import AgentReport, FileEdits, Repair
+from recall.mend.change import CannotMend, FileChange
+from recall.mend.notes import NoteEdit
+from recall.model.conflict import split_location
 from recall.model.errors import EditConflict
 from recall.model.progress import Progress
 from recall.model.view import Filters, Jump, Scope, View
+from recall.sources.sync.discovery import places_for
 from recall.store import entries
 from recall.workspace.core import Workspace
 from recall.workspace.hook import injection_for
@@ -96,17 +99,39 @@ def jump_to(workspace: Workspace, real_path: Path, line: int | None) -> Jump | N
     return Jump(View(filters=filters), entry_id) if found else None
 
 
-def plan(repair: Repair, files: ProjectFiles) -> Mending:
+def plan(workspace: Workspace, repair: Repair, files: ProjectFiles) -> Mending:
     """Turn a repair into changes of bytes. Refuse if a file is no longer as it was inspected."""
-    changes = []
-    for path, lines, edits in repair.files:
-        file = EditedFile(path)
-        if list(file.lines) != list(lines):
-            raise EditConflict(f"{files.name(path)} has changed since it was inspected: try again.")
-        for first, last, new in edits:
-            if last < first:
-                file.insert_after(last, new)
-            else:
-                file.replace(first, last, new)
-        changes.append(file.change())
-    return Mending(repair.done, changes)
+    changes, refusals = [], []
+    for edits in repair.files:
+        try:
+            changes.append(_change(workspace, edits, files))
+        except CannotMend as error:
+            if not repair.conflicts:
+                raise
+            refusals.append(str(error))
+    written = {change.path for change in changes}
+    places = ((c, files.root / split_location(c.memory_path)[0]) for c in repair.conflicts)
+    stored = [c for c, path in places if path in written and (c.entry_id or 0) > 0]
+    ids, keys = list({c.entry_id or 0 for c in stored}), {c.key for c in stored}
+    return Mending(repair.done, changes, ids, refusals=refusals, settled=keys)
+
+
+def _change(workspace: Workspace, edits: FileEdits, files: ProjectFiles) -> FileChange:
+    from recall.inspection.statements import cut_out
+
+    note, name = NoteEdit(edits.path), files.name(edits.path)
+    if list(note.file.lines) != list(edits.lines):
+        raise EditConflict(f"{name} has changed since it was inspected: try again.")
+    for first, last, new in edits.edits:
+        if last < first:
+            note.file.insert_after(last, new)
+        else:
+            note.file.replace(first, last, new)
+    if edits.cuts:
+        cut_out(note, edits.cuts, places_for(workspace.db, workspace.config, workspace.project))
+    if edits.deletes:
+        note.file.delete()
+    change = note.change()
+    if change.after == change.before:
+        raise CannotMend(f"This is no statement of its own in {name}: edit the file.")
+    return change

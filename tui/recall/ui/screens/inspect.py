@@ -248,7 +248,7 @@ class InspectScreen(RecallScreen[Jump | None]):
         if (flaw := self._item.flaw) and self._visit.inspection:
             repair = flaw.repairs[number]
             try:
-                planned = await asyncio.to_thread(plan, repair, self._visit.inspection.files)
+                planned = await self.session.read(plan, repair, self._visit.inspection.files)
             except EditConflict:
                 self._load()
                 raise
