@@ -12,9 +12,9 @@ from itertools import combinations
 
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Claim, EntryRef, Finding, to_conflict
-from recall.check.hedges import EntrySentence
 from recall.check.known_packages import EXCLUSIVE, RIVALS
 from recall.check.project_state import ProjectState
+from recall.check.sentence import EntrySentence
 from recall.check.statements import (
     QUANTITY,
     EntryProfile,
@@ -57,7 +57,7 @@ class ContradictionFinder:
 
     def add(self, parsed: ParsedEntry, profile: EntryProfile) -> None:
         """Index an entry's sentences: all of a mirror's, but only the summary of any other."""
-        prose = (sentence for sentence in parsed.sentences[1:] if not sentence.is_shell)
+        prose = (sentence for sentence in parsed.sentences[1:] if not sentence.is_code)
         for sentence in [s for s in prose if profile.file or not s.in_details][:_MAX_SENTENCES]:
             for key, assertion in _assertions(profile, sentence, parsed.ref_at(sentence)):
                 bucket = self._buckets.setdefault(key, [])

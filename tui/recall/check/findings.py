@@ -1,7 +1,8 @@
 """What the checks find, and how a finding becomes a conflict that can be stored and shown."""
 
 import hashlib
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from recall.model.conflict import Conflict, ConflictKind, Fix, Severity, Trust, split_location
@@ -10,6 +11,10 @@ from recall.model.secrets import mask
 from recall.model.text import one_line, shorten
 
 _QUOTE_LENGTH = 200
+_DESIGN = re.compile(
+    r"(?i)(?:^|/)(?:designs?|specs?|plans?|requirements|rfcs?|proposals?|tasks)[/.]"
+    r"|[-_]design\."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,17 +44,26 @@ class EntryRef:
         return split_location(self.location)[0]
 
     @property
+    def is_design(self) -> bool:
+        """Tell whether it is in a design or a plan, which also names what was never built."""
+        return bool(_DESIGN.search(self.file))
+
+    @property
     def label(self) -> str:
         return f"#{self.id}" if self.id else self.location
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A name that an entry's sentence, `says`, takes to be in the project today."""
+    """A name that an entry's sentence, `says`, takes to be in the project today.
+
+    One that `is_doubted` counts only if git shows that it was written while it was true.
+    """
 
     ref: EntryRef
     name: str
     says: str
+    is_doubted: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,7 +91,7 @@ def to_conflict(claim: Claim, finding: Finding, other: EntryRef | None = None) -
     return Conflict(
         kind=finding.kind,
         key=hashlib.sha256("\0".join(about).encode(errors="replace")).hexdigest()[:16],
-        severity=finding.severity,
+        severity=Severity.MEDIUM if claim.is_doubted else finding.severity,
         description=_masked(finding.description),
         entry_id=claim.ref.id,
         memory_path=claim.ref.location,

@@ -3,13 +3,16 @@
 "Sessions are in src/cache.py" claims that the file exists. "Sessions were in src/cache.py" and
 "e.g. src/cache.py" do not: there the name is *hedged*.
 
+A cue that often means something else, such as "new" or "will", leaves the name only *doubted*.
+
 The patterns run on lower-case text in which each character of a file's or symbol's name is `§`.
 """
 
 import re
-from dataclasses import dataclass, field
+from enum import IntEnum
 
 from recall.check.known_packages import RIVAL_LIBRARIES
+from recall.check.sentence import EntrySentence, Style
 from recall.text.sentences import split_sentences
 
 MAX_SENTENCE = 1_000
@@ -28,7 +31,6 @@ _CLAUSE_END = re.compile(
 )
 _BRACKETED_OR_STRUCK = re.compile(r"(?<![^ ])\([^()]*\)|~~.+?~~")
 _FORBIDS = re.compile(r"not|never|avoid|\w+n't|不")
-_Span = tuple[int, int]
 
 
 def _keywords(words: str, unbounded: str = "") -> re.Pattern[str]:
@@ -60,7 +62,7 @@ _REMOVAL = _keywords(
     r"|got rid|went away|gave way|gave up|stopped|became|(?:not|n't|never) exists?|\w+n't exist"
     r"|(?:is|are) (?:missing|history)|(?:is|are) now (?:called|named|§+)|in favou?r of"
     r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?",
-    "删除|删掉|移除|废弃|弃用|不再|重命名|迁移|改为|替换|削除|廃止|삭제|удал[её]н"
+    "删除|删掉|移除|废弃|弃用|不再|重命名|迁移|改为|替换|削除|廃止|삭제|제거|удал[её]н"
     "|§ ?(?:->|→|=>) ?§",
 )
 _PAST = _keywords(
@@ -73,7 +75,7 @@ _PAST = _keywords(
     r"|lived|caused|broke|crashed|leaked|went|came|took|gave|grew|fell|felt|won(?!')|turned out"
     r"|proved|seemed|kept \w+ing|root cause|lessons? from"
     r"|git (?:log|blame|show)|older history",
-    "以前|曾经|原来|之前",
+    "以前|曾经|原来|之前|旧的?(?:结构|版|方案)|従来|기존|이전",
 )
 # A past verb between its subject and its object, unlike the participles in "is signed twice",
 # "handles signed links", "Use shared helpers" and "§, used by the jobs".
@@ -84,20 +86,23 @@ _PAST_VERB = re.compile(
     r"(?:\w{2,}ed|held|ran|lost|beat|got|made)"
     r" (?!(?:by|in|into|with|via|on|at|from|under|for|as|to|through|and|or|using|once|here)\b)"
 )
-# A line of a work log, unless it goes on in the present: "Fixed delays are set in §". What was
-# added is taken to be there still, unless the line has a date.
+# A line of a work log, unless it goes on in the present: "Fixed delays are set in §".
 _WORK_LOG = re.compile(
-    r"^\W*(?:[\d-]{8,10}\W+(?:we |i )?\w+ed|(?:[\d-]{8,10}\W+)?(?:(?:we|i)(?: have|'ve)? )?"
-    r"(?:fixed|updated|refactored|changed|patched|wrote|edited|debugged|cleaned"
-    r"|reviewed|tried|investigated|finished|completed|shipped|landed|released))\b"
-    r"(?! (?:by|in|at|with|via|from)\b)(?!.*\b(?:is|are|lives?|uses?)\b)"
+    r"^\W*(?:[\d-]{8,10}\W+(?:we |i )?\w+ed|(?:[\d-]{8,10}\W+|[^*]{1,60}\*\*\W+)?"
+    r"(?:(?:we|i)(?: have|'ve)? |successfully )?"
+    r"(?:fixed|updated|refactored|changed|patched|wrote|edited|debugged|cleaned|modified|enhanced"
+    r"|reviewed|tried|investigated|finished|completed|shipped|landed|released|implemented|created"
+    r"|improved|resolved|corrected|introduced|verified|simplified|addressed))\b"
+    r"(?! (?:by|in|at|with|via|from|as|using|through)\b|\W*:)(?!.*\b(?:is|are|lives?|uses?)\b)"
+    r"|(?:を|に|の)(?:修正|追加|変更|導入|作成|更新|決定)(?:。|$)|(?:した|ました|済み)(?:。|$)|修复了?|新增了"
+    r"|했|되었|완료\W*$"
 )
 _PLANNED = _keywords(
     r"(?<!§ )will(?! (?:throw|raise|fail|crash|panic|reject|refuse))"
     r"|will (?:be|hold|contain|replace|house|live|go|take|get|come)|\w+'ll|shall"
     r"|going to|planned|planning|plans? (?:to|is|for)|to-?do|tbd|propos\w+|intend\w*|someday"
     r"|suggest(?:ed|ion)|(?:go|going|went) back to"
-    r"|consider(?:ing)?|evaluat(?:e|ing)|thinking|maybe|perhaps|might|could|would|soon"
+    r"|(?<!before )consider(?:ing)?|evaluat(?:e|ing)|thinking|maybe|perhaps|might|could|would|soon"
     r"|(?<!fixed )(?<!solved )(?<!tested )yet"
     r"|eventually|upcoming|future|next (?:step|sprint|quarter|week|month|year|up)s?|wants? to"
     r"|to be (?:\w+ed|written|built)|hop(?:e|ing) to|should (?:we|become)|we (?:should|may)"
@@ -118,26 +123,37 @@ _OTHER_PROJECT = _keywords(
     r"|(?:is|as|just|only) (?:an? )?(?:example|placeholder|illustration)|hypothetical|made-up",
     r"\b(?<!the)(?<!our)(?<!this) repo(?='s|:| has| uses| keeps)",
 )
+_BEFORE_A_NAME = r"(?= (?:an? |the |to )?(?:new )?(?:\w+ )?(?<! in )(?<! to )(?<! via )§)"
 # These hedge only what follows them: in "use §, not §" the first name is a claim.
 _HEDGES_THE_REST = _keywords(
-    r"e\.g|eg|for (?:example|instance)|examples?|such as|like|say|suppose|imagine|sample"
-    r"|ignore|disregard|free of|away from|clear of|whether|either|also works?|compatible with"
+    r"e\.g|eg|for (?:example|instance)|examples?(?!/)|such as|like|suppose|imagine"
+    r"|ignore|disregard|free of|away from|clear of|also works?|compatible with"
     r"|instead of|rather than|unlike|versus|vs"
     # A ban on changing or misusing something takes for granted that it is there.
     r"|(?:not|never|cannot|\w+n't)(?! (?:ever )?(?:hand-)?(?:edit|modify|touch|change|bypass|skip"
     r"|forget)| \w+ the [\w ]+ (?:in|of) §| call §+ (?:outside|without|before|after|twice))"
     r"|nor|neither|avoid|stop|ban(?:ned)?|replaces|supersedes|similar to|inspired by"
-    r"|(?:old|former|legacy|previous|original|new|removes?|deletes?|drops?|rename|replace|create|add"
-    r"|write|introduce|restore|creates|generates|writes|emits|produces|outputs|scaffolds|try)"
-    r"(?= (?:an? |the |to )?(?:new )?(?:\w+ )?(?<! in )(?<! to )(?<! via )§)"
+    r"|(?:old|former|legacy|previous|original|removes?|deletes?|drops?|rename|replace|create"
+    rf"|restore|creates|generates|writes|emits|produces|outputs|scaffolds){_BEFORE_A_NAME}"
     r"|(?:writes|written|saved|emitted|generated|output) (?:\w+ )?(?:to|into|as)",
     "例如|比如|不要|不用|禁止|例えば",
 )
+_DOUBTS_THE_REST = _keywords(
+    rf"say|sample|whether|either|(?:new|add|write|introduce|try){_BEFORE_A_NAME}"
+)
+# "DTOs: §, § (with the Dto suffix)" shows how to name things, and not what there is.
+_ABOUT_NAMING = _keywords(
+    r"(?:suf|pre)fix(?:e[sd])?|naming|(?:noun|verb) phrases?|(?:kebab|snake|camel|pascal)[- ]case"
+    r"|(?:recommended|suggested|typical) (?:\w+ )?(?:folders?|layout|structure|names?)",
+    "命名|명명",
+)
+_CASE_STYLE = re.compile(r"(?i)\b(?:\w+_)?(?:snake|camel|pascal|upper)_?case\b")
 # These hedge only to the end of their phrase: "rows without an id are in §".
 _HEDGED_PHRASE = re.compile(
     r"\b(?:no|than|without|over(?! (?:an?|the) ))\b(?![\w-]).*?(?=, | (?:is|are|go|goes) |$)"
     r"|\b(?:if|unless)\b[^,]*"
 )
+_IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b")
 # "Redux is not used here."
 _DENIED = _keywords(
     r"(?:is|are)(?: not|n't) (?:\w+ )?(?:used|allowed|installed|needed|supported|part|there|here|in"
@@ -145,6 +161,7 @@ _DENIED = _keywords(
 )
 # A standing decision, though told in the past tense: what follows is a claim again.
 _CHOSEN = re.compile(r"\b(?:switched|migrated|moved|upgraded)\b(?: from \S+(?: \S+)?)? to |\bnow ")
+_STILL_TO_DO = re.compile(r"\b(?:needs? to|should|must|could|can) be\b")
 _REFERS_BACK = re.compile(
     r"^\W*(?:(?:but|and|though|although|however|update|edit|note|since|now|later)\W+)*"
     r"(?:it|its|this|that|these|those|they|both|all|which|the (?:file|module|folder|script|function"
@@ -155,14 +172,35 @@ _REFERS_BACK = re.compile(
 # A heading, topic or lead-in under which nothing is a claim.
 _HEDGING_HEADING = re.compile(
     r"^\W*(?:to-?dos?|next(?: steps?| up)?|roadmap|plans?|ideas?|backlog|wishlist|drafts?|history"
-    r"|done|completed|pending|before|old|options|rfc)\W*(?:$|[:(—–-] )"
+    r"|pending|before|old|rfc)\W*(?:$|[:(—–-] )"
     r"|^\W*(?:planned|future|upcoming|propos\w+|removed|dropped|retired|deprecated|rejected|former"
-    r"|recent(?:ly)? (?:change|complet)\w*|what's (?:left|next)|migrat\w+ (?:from|off|guide|notes)"
+    r"|what's (?:left|next)|migrat\w+ (?:from|off|guide|notes)"
     r"|why (?:not|we (?:left|dropped|removed))|v?\d+\.\d+\.\d+)\b"
     r"|\b(?:change ?log|release notes|examples?|alternatives|post-?mortem|retrospective"
     r"|(?:incident|outage)(?! (?:runbook|playbook|response))"
-    r"|considered|removal|removed|(?:files|things) to (?:create|add))\b"
-    r"|计划|待办|示例|已完成"
+    r"|naming|considered|removal|removed|(?:files|things) to (?:create|add))\b"
+    r"|计划|待办|示例|背景|今後|予定|次のステップ|계획|예시|예정"
+)
+_DOUBTING_HEADING = re.compile(r"^\W*options\W*(?:$|[:(—–-] )")
+_RECORD_HEADING = re.compile(
+    r"^\W*(?:done|completed?|fixed|resolved)\W*(?:$|[:(—–-] )"
+    r"|\b(?:recent(?:ly)?|latest|last|previous|past|key) (?:\w+ )?(?:change|complet|update|fix|work"
+    r"|session|accomplish|achievement|development|improvement|addition)\w*"
+    r"|\b(?:completed|accomplishments|changes made|files? (?:changed|modified|created|updated)"
+    r"|(?:changed|modified|created|updated|new) files|20\d\d[-/.][01]?\d[-/.][0-3]?\d"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:\d\d?,? )?20\d\d)\b"
+    r"|已完成|完了|最近の|変更履歴|최근|완료"
+)
+# "§ runs the jobs" and "Jobs are in §" hold today, even in a list of what was done.
+_IN_THE_PRESENT = re.compile(
+    r"^\W*(?:the )?§+\W* (?:\w+ )?(?:is|are|\w+[^\Wsu]s) (?!with|for|in |to |and |of )\S"
+    r"|\b(?:is|are|lives?) (?:\w+ed )?(?:in|at|under|by) §|\bsee §"
+)
+# A remark beside a command or in a tree: "old.py  # removed", "jobs/  (planned)".
+_CODE_REMARK = re.compile(
+    r"(?:[#(←]|//|<-).*\b(?:removed|deleted|planned|future|todo|to be|optional|examples?|e\.g"
+    r"|generated|created|(?:git)?ignored|if \w+|wrong|bad|not|never)\b"
+    r"|❌|^(?:git )?(?:rm|mv|mkdir|touch) "
 )
 # "Deleted accounts" is a state of the product's data, and tells of no change to its code.
 _ABOUT_DATA = re.compile(
@@ -173,34 +211,13 @@ _ABOUT_DATA = re.compile(
 _BACKGROUND = re.compile(r"^\W*(?:context|background|problem|motivation|pros and cons)\b")
 
 
-@dataclass(slots=True)
-class EntrySentence:
-    """A sentence or shell line of an entry, with the spans of it that claim nothing.
+class Frame(IntEnum):
+    """What a heading or a lead-in makes of the text under it. The highest prevails."""
 
-    Spans in `hedged` are not checked. Those also in `removed` say that what they name is gone.
-    `is_current` is false for a plan, an example or the past, but not for a mere prohibition.
-    """
-
-    text: str
-    is_shell: bool = False
-    in_details: bool = False
-    is_current: bool = True
-    hedged: list[_Span] = field(default_factory=list)
-    removed: list[_Span] = field(default_factory=list)
-    lines: list[tuple[int, int, str]] = field(default_factory=list)  # offset, index and text
-
-    def is_claim_at(self, offset: int) -> bool:
-        return not any(start <= offset < end for start, end in self.hedged)
-
-    def says_removed(self, offset: int) -> bool:
-        return any(start <= offset < end for start, end in self.removed)
-
-    def hedge(self, start: int, end: int, *, removed: bool = False, forbids: bool = False) -> None:
-        """Mark a span as no claim. `forbids` says that it is a prohibition, which is current."""
-        self.hedged.append((start, end))
-        self.is_current &= start > 0 or forbids
-        if removed:
-            self.removed.append((start, end))
+    PRESENT = 0
+    DOUBTED = 1
+    RECORD = 2  # of work done, in which only a sentence in the present tense is a claim
+    HEDGED = 3
 
 
 def mark_hedges(sentence: EntrySentence, previous: EntrySentence | None) -> None:
@@ -208,32 +225,47 @@ def mark_hedges(sentence: EntrySentence, previous: EntrySentence | None) -> None
     text = sentence.text
     for url in _URL.finditer(text):
         sentence.hedge(*url.span())
+    if sentence.style in (Style.SHELL, Style.TREE):
+        if _CODE_REMARK.search(_mask_names(text)) or _CASE_STYLE.search(text):
+            sentence.hedge(0, len(text))
+        return
     words = _mask_names(_URL.sub(lambda url: "_" * len(url[0]), text))
-    if text.endswith(("?", "？")):
+    if text.endswith(("?", "？")) or _IF_THERE.search(words):
         sentence.hedge(0, len(text))
+    elif _ABOUT_NAMING.search(words) or _CASE_STYLE.search(text):
+        sentence.hedge(0, len(text), forbids=True)
     for aside in _BRACKETED_OR_STRUCK.finditer(words):
         start, end = aside.span()
         if aside[0].startswith("~"):
             sentence.hedge(start, end, removed=True)
         elif _mark_clause(sentence, aside[0], start) and _refers_back(aside[0]):
-            sentence.hedge(0, start, removed=True)
+            _mark_referent(sentence, start, aside[0])
         words = words[:start] + " " * (end - start) + words[end:]
-    start, inherited = 0, False
+    start, inherited = 0, None
     for boundary in [*_CLAUSE_END.finditer(words), None]:
         clause = words[start : boundary.start() if boundary else None]
         if inherited:
-            sentence.hedge(start, start + len(clause))
+            inherited(start, start + len(clause))
         if _mark_clause(sentence, clause, start) and _refers_back(clause):
             if start:
-                sentence.hedge(0, start, removed=True)
+                _mark_referent(sentence, start, clause)
             elif previous:
-                previous.hedge(0, len(previous.text), removed=True)
+                _mark_referent(previous, len(previous.text), clause)
         if boundary:
             goes_on = not boundary["apart"] or (
                 boundary[0] == ";" and ": " in words[: boundary.start()]
             )
-            inherited = goes_on and not sentence.is_claim_at(boundary.start() - 1)
-            start = boundary.end()
+            last, start = boundary.start() - 1, boundary.end()
+            mark = sentence.doubt if sentence.may_be_claim_at(last) else sentence.hedge
+            inherited = mark if goes_on and not sentence.is_claim_at(last) else None
+
+
+def _mark_referent(sentence: EntrySentence, end: int, remark: str) -> None:
+    """Hedge what a remark refers back to. What "needs to be removed" is said to be there still."""
+    if _STILL_TO_DO.search(remark):
+        sentence.doubt(0, end)
+    else:
+        sentence.hedge(0, end, removed=True)
 
 
 def _mark_clause(sentence: EntrySentence, words: str, start: int) -> bool:
@@ -241,15 +273,21 @@ def _mark_clause(sentence: EntrySentence, words: str, start: int) -> bool:
     end = start + len(words)
     if cue := _HEDGES_THE_REST.search(words):
         sentence.hedge(start + cue.start(), end, forbids=bool(_FORBIDS.match(cue[0])))
+    if cue := _DOUBTS_THE_REST.search(words):
+        sentence.doubt(start + cue.start(), end)
     for phrase in _HEDGED_PHRASE.finditer(words):
-        sentence.hedge(start + phrase.start(), start + phrase.end(), forbids=phrase[0][:2] == "no")
+        mark = sentence.doubt if phrase[0].startswith(("if", "unless")) else sentence.hedge
+        mark(start + phrase.start(), start + phrase.end(), forbids=phrase[0][:2] == "no")
     if not _is_not_current(words):
         return False
     chosen = _CHOSEN.search(words)
     if chosen and not _is_not_current(words[chosen.end() :]) and not _PLANNED.search(words):
         end = start + chosen.end()
-    denied = bool(_DENIED.search(words))
-    sentence.hedge(start, end, removed=bool(_removal_cue(words)), forbids=denied)
+    if _is_surely_not_current(words):
+        denied = bool(_DENIED.search(words))
+        sentence.hedge(start, end, removed=bool(_removal_cue(words)), forbids=denied)
+    else:
+        sentence.doubt(start, end)
     return True
 
 
@@ -262,27 +300,52 @@ def _refers_back(words: str) -> bool:
     return terse or bool(_REFERS_BACK.search(words))
 
 
-def is_hedging_heading(heading: str, decision: bool) -> bool:
-    """Tell whether nothing under a heading, such as "Roadmap", is a claim."""
+def heading_frame(heading: str, decision: bool) -> Frame:
+    """Judge a heading: nothing under "Roadmap" is a claim, and little under "Done"."""
     words = _mask_names(heading[:MAX_SENTENCE])
     if _ABOUT_DATA.fullmatch(words):
-        return False
+        return Frame.PRESENT
     background = decision and _BACKGROUND.search(words)
     # A decision's title tells of a change, and its text of the outcome.
-    return bool(
-        _HEDGING_HEADING.search(words) or background or (not decision and _removal_cue(words))
-    )
+    if _HEDGING_HEADING.search(words) or background or (not decision and _removal_cue(words)):
+        return Frame.HEDGED
+    if _RECORD_HEADING.search(words) and not decision:
+        return Frame.RECORD
+    return Frame.DOUBTED if _DOUBTING_HEADING.search(words) else Frame.PRESENT
 
 
-def is_hedging_lead_in(lead_in: str, decision: bool) -> bool:
-    """Tell whether nothing in the list after a lead-in, such as "We removed:", is a claim."""
+def lead_in_frame(lead_in: str, decision: bool) -> Frame:
+    """Judge the text before a list, such as "We removed:"."""
     words = _mask_names(split_sentences(lead_in)[-1][-MAX_SENTENCE:])
-    is_hedged = _is_not_current(words) or bool(_HEDGES_THE_REST.search(words))
-    return is_hedged or is_hedging_heading(lead_in, decision)
+    outside = _BRACKETED_OR_STRUCK.sub("", words)
+    if _is_surely_not_current(words) or any(
+        cues.search(outside) for cues in (_HEDGES_THE_REST, _ABOUT_NAMING)
+    ):
+        return Frame.HEDGED
+    is_doubted = _is_not_current(words) or _DOUBTS_THE_REST.search(words)
+    return max(heading_frame(lead_in, decision), Frame.DOUBTED if is_doubted else Frame.PRESENT)
+
+
+def tells_of_work_done(text: str) -> bool:
+    return bool(_WORK_LOG.search(_mask_names(text[:MAX_SENTENCE])))
+
+
+def apply_frame(sentence: EntrySentence, frame: Frame) -> None:
+    """Hedge a sentence if what stands above it says so."""
+    if frame is Frame.HEDGED or (
+        frame is Frame.RECORD and not _IN_THE_PRESENT.search(_mask_names(sentence.text))
+    ):
+        sentence.hedge(0, len(sentence.text))
+    elif frame is Frame.DOUBTED:
+        sentence.doubt(0, len(sentence.text))
 
 
 def _is_not_current(words: str) -> bool:
-    patterns = (_PAST, _PAST_VERB, _WORK_LOG, _PLANNED, _OTHER_PROJECT, _DENIED)
+    return bool(_PAST_VERB.search(words) or _PLANNED.search(words)) or _is_surely_not_current(words)
+
+
+def _is_surely_not_current(words: str) -> bool:
+    patterns = (_PAST, _WORK_LOG, _OTHER_PROJECT, _DENIED)
     return any(pattern.search(words) for pattern in patterns) or bool(_removal_cue(words))
 
 

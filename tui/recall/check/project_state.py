@@ -1,15 +1,16 @@
 """The evidence that entries are checked against: a project's files, manifests and git history."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from recall.check.code_scan import ScanRequest, ScanResult, may_use_names
+from recall.check.findings import Claim
 from recall.check.known_packages import LOCK_FILES, canonical_name
 from recall.codebase.files import FileTree, ProjectReader, list_tree
 from recall.codebase.git_history import MAX_DIFFED_COMMITS, Commit, GitHistory
-from recall.codebase.languages.generic import defined_name, is_comment
 from recall.codebase.manifests import (
     MANIFEST_PATTERNS,
     Dependency,
@@ -22,53 +23,12 @@ from recall.codebase.paths import SOURCE_PATTERNS, language_family
 from recall.model.progress import Progress
 from recall.text.decoding import decode
 
-# Prose may repeat an entry's claim without proving it, and the rest define no names.
-_NOT_CODE = re.compile(
-    r"\.(?:md|mdx|mdc|markdown|rst|txt|adoc|lock|sum|map|log|csv|tsv|jsonl|snap|patch|diff|svg|png"
-    r"|jpe?g|gif|webp|ico|pdf|zip|gz|tar|jar|woff2?|ttf|mp[34]|db|sqlite3?|parquet|bin|wasm|so|pyc)$"
-    r"|[-.]lock\.\w+$|(?:^|/)(?:\.\w+rules|changelog|license)$|^\.(?:claude|cursor|specwright)/",
-    re.IGNORECASE,
-)
-_WORD_BYTES = bytes(
-    code if code < 128 and (chr(code).isalnum() or chr(code) == "_") else 32 for code in range(256)
-)
 _MAX_FORMER_MANIFESTS = 4
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _LARGE_TREE = 2_000
-_MAX_DEFINITIONS = 12
-_MAX_LINES_TRIED = 50
 _BUDGETED_MANIFESTS = 4
 _BUDGETED_SOURCES = 2
 _BUDGETED_COMMITS = 200
-
-
-@dataclass(frozen=True, slots=True)
-class SourceLine:
-    path: str
-    line: int
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
-
-
-@dataclass(slots=True)
-class ScanRequest:
-    """What the rules want the one scan of the code to look for."""
-
-    symbols: set[str] = field(default_factory=set)
-    cited_files: set[str] = field(default_factory=set)
-    packages: dict[str, re.Pattern[str]] = field(default_factory=dict)  # name -> a line using it
-
-
-@dataclass(slots=True)
-class ScanResult:
-    """What the scan found outside comments. `unread` lists the source files that it skipped."""
-
-    symbols: set[str] = field(default_factory=set)
-    definitions: dict[str, list[SourceLine]] = field(default_factory=dict)
-    in_cited_file: dict[str, set[str]] = field(default_factory=dict)
-    packages: set[str] = field(default_factory=set)
-    unread: list[str] = field(default_factory=list)
 
 
 class ProjectState:
@@ -94,6 +54,10 @@ class ProjectState:
     @cached_property
     def paths(self) -> "PathIndex":
         return PathIndex((*self.tree.files, *self.tree.withheld))
+
+    @cached_property
+    def deleted(self) -> "PathIndex":
+        return PathIndex(self.history.deletions)
 
     @cached_property
     def manifests(self) -> list[Manifest]:
@@ -158,67 +122,43 @@ class ProjectState:
         if len(self.tree.files) > _LARGE_TREE and not self.budgeted:
             self.history.prefetch(SOURCE_PATTERNS)  # git works while the files are read
         within_budget = sorted(request.cited_files)[:_BUDGETED_SOURCES]
-        for path in self.tree.files:
+        for path in filter(may_use_names, self.tree.files):
             self.progress.check()
-            if _NOT_CODE.search(path):
-                continue
             allowed = not self.budgeted or path in within_budget or path in self.reader.opened
             text = self.reader.read_and_forget(path) if allowed else None
-            if text is None:
-                scan.unread += [path] if language_family(path) else []
-                continue
-            words = request.symbols.intersection(ascii_words(text))
-            if path in request.cited_files:
-                scan.in_cited_file[path] = words
-            for word in words:
-                _record_symbol(scan, word, path, text)
-            if len(scan.packages) < len(request.packages):
-                _record_packages(scan, request, text.lower())
+            if text is not None:
+                scan.add_file(request, path, text)
+            elif language_family(path):
+                scan.unread.append(path)
         return scan
 
+    def named_before(self, claim: Claim, written: str, commit: Commit) -> bool | None:
+        """Tell whether the claim's note had this name before a commit, which then made it false.
 
-def ascii_words(text: str) -> list[str]:
-    """Split code at all but ASCII letters, digits and `_`, several times faster than a pattern."""
-    return text.encode(errors="replace").translate(_WORD_BYTES).decode().split()
+        Return None for a note that git does not track.
+        """
+        note = claim.ref.file
+        if self.budgeted or note not in self.paths.files or note in self.history.untracked:
+            return None
+        folder, name = posixpath.split(note)
+        former = (posixpath.join(folder, other) for other in _INSTRUCTION_FILES)
+        # The note may have had another name or place then.
+        for path in dict.fromkeys((note, *former, *self.deleted.ending_in(name)[:3])):
+            if " ".join(written.split()) in " ".join(
+                self.history.text_at(commit.parent, path).split()
+            ):
+                return True
+        return False
+
+    def said_before(self, claim: Claim, commit: Commit) -> bool:
+        """Tell whether the claim's very words are older than a commit, and so cannot tell of it."""
+        return bool(self.named_before(claim, claim.says, commit))
 
 
 def _names(lines: list[str]) -> set[str]:
     """Return the words in these lines, and whole quoted keys such as `test:e2e`."""
     text = "\n".join(lines)
     return {*re.findall(r"[\w@][\w./-]*", text), *re.findall(r'"([\w:-]+)"', text)}
-
-
-def _record_symbol(scan: ScanResult, symbol: str, path: str, text: str) -> None:
-    places = scan.definitions.setdefault(symbol, [])
-    if len(places) >= _MAX_DEFINITIONS:
-        return
-    is_source = language_family(path)
-    for tried, (start, line) in enumerate(_lines_with(symbol, text), 1):
-        if tried == _MAX_LINES_TRIED or not is_comment(line):
-            scan.symbols.add(symbol)
-            if is_source and defined_name(line) == symbol:
-                places.append(SourceLine(path, text.count("\n", 0, start) + 1, line[:200]))
-                return
-
-
-def _record_packages(scan: ScanResult, request: ScanRequest, text: str) -> None:
-    for name, use in request.packages.items():
-        lines = _lines_with(max(name.split("-"), key=len), text)
-        if name not in scan.packages and any(
-            use.search(line) and not is_comment(line) for _, line in lines
-        ):
-            scan.packages.add(name)
-
-
-def _lines_with(part: str, text: str) -> Iterator[tuple[int, str]]:
-    """Yield the offset and text of the first lines that contain `part`."""
-    end = 0
-    for _ in range(_MAX_LINES_TRIED):
-        if (at := text.find(part, end)) < 0:
-            return
-        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
-        end = len(text) if end < 0 else end
-        yield start, text[start:end]
 
 
 class PathIndex:

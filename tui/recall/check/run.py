@@ -13,6 +13,7 @@ from recall.check.project_state import ProjectState
 from recall.check.rules.ambiguity import VaguenessRule
 from recall.check.rules.branches import BranchRule
 from recall.check.rules.commands import CommandRule
+from recall.check.rules.moments import MomentRule
 from recall.check.rules.packages import PackageRule
 from recall.check.rules.paths import PathRule
 from recall.check.rules.symbols import SymbolRule
@@ -29,7 +30,7 @@ _MAX_FILE_BYTES = 32 * 1024 * 1024
 BACKGROUND_ENTRIES = 5_000
 BACKGROUND_CHARACTERS = 5_000_000
 _BATCH = 100
-_RULES = (PackageRule, PathRule, SymbolRule, CommandRule, BranchRule, VaguenessRule)
+_RULES = (PackageRule, PathRule, SymbolRule, CommandRule, BranchRule, VaguenessRule, MomentRule)
 
 
 @dataclass(slots=True)
@@ -166,10 +167,11 @@ def _parse(
 ) -> Iterator[ParsedEntry]:
     """Parse the entries that are about the present, each mirror together with its file."""
     open_note = lru_cache(maxsize=16)(NoteFile)
-    for entry in filter(is_current, given):
+    for entry in given:
         origin = entry.origin if entry.mirrored and entry.id else None
         file = open_note(origin.path) if origin and origin.is_note else None
-        yield ParsedEntry(entry, project.root if project else None, progress, file)
+        if is_current(entry, file):
+            yield ParsedEntry(entry, project.root if project else None, progress, file)
 
 
 def _check_project(

@@ -193,10 +193,11 @@ class GitHistory:
     def text_at(self, revision: str, path: str) -> str:
         return self.run("cat-file", "blob", f"{revision}:./{path}")
 
-    def changed_since(self, commit: Commit) -> set[str]:
-        """Return the paths that changed in a commit or after it."""
-        listed = self.run("diff", *_NAMES, commit.parent, "--")
-        return {*_split_fields(listed), *self.untracked}
+    def changed_in(self, commit: Commit) -> set[str]:
+        """Return the paths that a commit changed."""
+        if commit.id:
+            return set(_split_fields(self.run("diff", *_NAMES, commit.parent, commit.id, "--")))
+        return {*_split_fields(self.run("diff", *_NAMES, "HEAD", "--")), *self.untracked}
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Pick the paths that a .gitignore covers, whether or not they exist."""

@@ -306,7 +306,11 @@ def _parse_pom(manifest: _ManifestBuilder) -> None:
 def _parse_gradle(manifest: _ManifestBuilder) -> None:
     pattern = r"""^[ \t]*(\w+)[ (]+["'][\w.-]+:([\w.-]+)(?::([^"':\n]+))?["']"""
     for found, line in manifest.matches(pattern):
-        manifest.add_dependency(found[2], found[3], _role_of(found[1], _MAIN), line)
+        version = found[3]
+        if variable := re.fullmatch(r"\$\{?(\w+)\}?", version or ""):
+            value = re.search(rf"""\b{variable[1]} *= *["'](\d[^"'\n]*)""", manifest.text)
+            version = value[1] if value else version
+        manifest.add_dependency(found[2], version, _role_of(found[1], _MAIN), line)
     # A version catalog keeps the names in another file.
     manifest.complete &= "libs." not in manifest.text
 

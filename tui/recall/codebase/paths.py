@@ -56,7 +56,7 @@ _VENDORED = re.compile(
 )
 _SIDE_CODE = re.compile(
     r"(?:^|/)(?:_*(?:tests?|specs?|mocks?|examples?|vendor|generated)_*|docs?|migrations|dist|build"
-    r"|benchmarks?)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec|stories|min|d|pb)\.|\.pyi$"
+    r"|benchmarks?|node_modules|\.output|\.next)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec|stories|min|d|pb)\.|\.pyi$"
 )
 
 

@@ -88,7 +88,8 @@ def _records(source: Source, places: Places) -> Iterator[Record]:
 
 
 def _is_false(conflict: Conflict) -> bool:
-    return conflict.type is ConflictType.STALE or conflict.kind is ConflictKind.CONTRADICTION
+    is_outdated = conflict.type is ConflictType.STALE and conflict.kind is not ConflictKind.MOMENT
+    return is_outdated or conflict.kind is ConflictKind.CONTRADICTION
 
 
 def _statement(conflict: Conflict, files: ProjectFiles) -> Statement:

@@ -38,6 +38,7 @@ class ConflictKind(StrEnum):
     VERSION_CHANGED = "version changed"
     COMMAND_GONE = "command gone"
     BRANCH_MERGED = "branch merged"
+    MOMENT = "moment"
     DUPLICATE = "duplicate"
     CONTRADICTION = "contradiction"
     SEVERAL_PLACES = "several places"

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 _UTF_8 = "utf-8-sig"  # reads it with or without a byte order mark
 _CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -33,6 +34,9 @@ def detect_encoding(data: bytes) -> str:
 
 def decode(data: bytes) -> str:
     """Decode a file's bytes, with `\\n` for every kind of line ending."""
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):  # valid UTF-8 is what detection would choose anyway
+            return _with_newlines(data.decode(_UTF_8))
     return _with_newlines(data.decode(detect_encoding(data), "replace"))
 
 

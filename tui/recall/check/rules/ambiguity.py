@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Claim, Finding, to_conflict
-from recall.check.project_state import ProjectState, ScanResult
+from recall.check.project_state import ProjectState
 from recall.check.rules.base import CodeRule, listed
 from recall.model.conflict import Conflict, ConflictKind, Severity, Trust
 

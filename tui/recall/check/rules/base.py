@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
-from recall.check.project_state import ProjectState, ScanResult
+from recall.check.project_state import ProjectState
 from recall.model.conflict import Conflict
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Claim, Finding, to_conflict
-from recall.check.project_state import ProjectState, ScanResult
+from recall.check.project_state import ProjectState
 from recall.check.rules.base import CodeRule
 from recall.codebase.git_history import MAX_DIFFED_COMMITS, Commit
 from recall.model.conflict import Conflict, ConflictKind, Severity

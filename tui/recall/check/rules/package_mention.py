@@ -3,24 +3,29 @@
 import re
 from dataclasses import dataclass
 
-from recall.check.hedges import EntrySentence
 from recall.check.known_packages import LOCK_FILES, ORDINARY_WORDS, RIVAL_LIBRARIES, SERVICES
+from recall.check.sentence import EntrySentence
 
 _USES = re.compile(
     r"(?:\b(?:uses?|using|via|with|through|on|prefer|chose|adopted|picked|imports?|is|are|by|in|to|needs?"
-    r"|requires?|runs?|is an?)|[:,+]| and)(?: the)? [`*]*$",
+    r"|requires?|runs?|is an?)|[:,+|]\**| and)(?: the)? [`*]*$",
     re.IGNORECASE,
+)
+_JOBS = (
+    "stack|state|management|framework|library|orm|testing|frontend|backend|client|bundler|tool"
+    "|runner|linter|linting|styling|validation"
 )
 _DECLARES_USE = re.compile(
     r"(?i)(?:^\W*use|\b(?:we|app|project|frontend|backend|api|ui|tests?) (?:\w+ )?(?:uses?|using)"
     r"|\b(?:chose|adopted)|(?:\b(?:is|are) \w+|\bbuilt|\bruns?) (?:with|by|on|via|in)"
-    r"|^[^:]{0,20}\b(?:stack|state|management|framework|library|orm|testing|frontend|backend)"
-    r"\W*:.*)"
+    rf"|^[^:]{{0,20}}\b(?:{_JOBS})\W*:.*|^\|[^|]{{0,20}}\b(?:{_JOBS})\b[^|]{{0,20}}\|)"
     r"(?: [\w.]+,| [\w.]+ and)* [`*]*$"
 )
 _TALKED_ABOUT = re.compile(
     r"\b(?:knows?|learn\w*|likes?|loves?|hates?|finds?|miss(?:es)?|about) `?$"
 )
+# "A Maven project" is prose, though there is a package `maven-project`.
+_PART_OF_A_PHRASE = re.compile(r"(?i)\b(?:an?|any|each|every|this|your) $")
 _IS_A_PACKAGE = re.compile(r"[`*]* (?:library|package|crate|gem|framework)\b")
 _DOES_A_JOB = re.compile(r" (?:handles|serves|powers|manages|provides|renders|drives|parses)\b")
 _ENDS_THE_PHRASE = re.compile(
@@ -31,7 +36,8 @@ _ENDS_THE_PHRASE = re.compile(
 )
 # "React 17", "react@17", "React (v17)", `react = "^17"`, "numpy<2".
 _VERSION = re.compile(
-    r"[`*\"]*(?P<sign>@| ?(?:[=~]?=|<|:) ?| \(| (?:is |pinned |locked |still |at |on |to )*)"
+    r"[`*\"]*(?: [Vv]ersion(?=\**:))?\**(?P<sign>@| ?(?:[=~>]?=|<|:\**|\|) ?"
+    r"| \(| (?:is |pinned |locked |still |at |on |to )*)"
     r"[`\"]?(?P<mark>version |v|[\^~])?(?P<number>\d{1,4}(?:\.\d+)*)(?:\.x)?(?![\w%/]|-\d)",
     re.ASCII,
 )
@@ -39,9 +45,11 @@ _COUNTS = re.compile(r" (?:times|[kmg]b|ms|(?:second|minute|hour|day|week|month|
 _NOT_OUR_VERSION = re.compile(
     r"\b(?:since|before|after|until|from|in|of|for|by|than|up to) \W*$", re.I
 )
-_OPEN_ENDED = re.compile(r"`?(?:\+| (?:or|and) (?:later|newer|up|above|higher))|,? (?:and |or )?\d")
+_OPEN_ENDED = re.compile(r"`?(?:\+| (?:or|and) (?:later|newer|up|above|higher))")
+_REQUIRES = re.compile(r"(?i)requir|\bneeds?\b|minimum|\buses?\b|^\W*(?:[\w.]+\W+){0,3}$")
+_ONE_OF_SEVERAL = re.compile(r",? (?:and |or )?\d")
 _RUNS_THE_MANAGER = re.compile(r" (?:install|add|run|sync|test|build|dev|ci)\b(?! -g| --global)")
-_USES_THE_MANAGER = re.compile(r"(?i)\b(?:uses?|using|with|manager is|manager:) `?$")
+_USES_THE_MANAGER = re.compile(r"(?i)\b(?:uses?|using|with|manager is) [`*]*$|:\** [`*]*$")
 _USES_A_PLAIN_WORD = re.compile(
     r"(?i)\b(?:uses?|using|prefer|via|through|(?:built|done|made|\w+ed) (?:with|by)|built on) $"
 )
@@ -63,7 +71,9 @@ class PackageMention:
         if self.name in LOCK_FILES:
             is_used = _USES_THE_MANAGER.search(before) and self._ends_the_phrase
             return bool(is_used or _RUNS_THE_MANAGER.match(self._after))
-        if self.sentence.is_shell:
+        if self.sentence.is_code:
+            return False
+        if _PART_OF_A_PHRASE.search(before) and " " in written and not written.istitle():
             return False
         if _IS_A_PACKAGE.match(self._after):
             return True
@@ -92,17 +102,23 @@ class PackageMention:
         return bool(_DECLARES_USE.search(self._before))
 
     @property
+    def opens_the_sentence(self) -> bool:
+        return not self._before.strip("*`| ")
+
+    @property
     def version(self) -> re.Match[str] | None:
         """Match the version that is claimed, if any.
 
-        "Retry requests 3 times", "since React 18", "Node 18+" and a server's "Redis 7" claim none.
+        "Retry requests 3 times", "since React 18" and a server's "Redis 7" claim none.
         """
         text = self.sentence.text
         named = _VERSION.match(text, self.end)
         if not named or _NOT_OUR_VERSION.search(self._before):
             return None
-        if _OPEN_ENDED.match(text, named.end()) or _COUNTS.match(text, named.end()):
+        if _ONE_OF_SEVERAL.match(text, named.end()) or _COUNTS.match(text, named.end()):
             return None
+        if self.is_floor(named) and not _REQUIRES.search(self._before):
+            return None  # "FastAPI is a framework for Python 3.7+"
         if named["sign"] in ("@", "==", "<"):
             return named
         if SERVICES.fullmatch(self.name):
@@ -112,7 +128,11 @@ class PackageMention:
         if ORDINARY_WORDS.fullmatch(self.name):
             as_a_name = text[self.start].isupper() or _USES.search(self._before)
             return named if as_a_name and named["sign"] == " " else None
-        return None if named["sign"].strip() in (":", "(", "is", "at", "to") else named
+        return None if named["sign"].strip() in (":", ":**", "|", "(", "is", "at", "to") else named
+
+    def is_floor(self, version: re.Match[str]) -> bool:
+        """Tell whether any later version will do too, as in "Node 18+"."""
+        return ">" in version["sign"] or bool(_OPEN_ENDED.match(self.sentence.text, version.end()))
 
     def stops_at(self, version: re.Match[str]) -> bool:
         """Tell "on React 19." from news of a release: "React 19 adds form actions"."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache, cached_property
 from itertools import zip_longest
 
+from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Claim, Finding, to_conflict
-from recall.check.hedges import EntrySentence
 from recall.check.known_packages import (
     ALIASES,
     EXCLUSIVE,
@@ -18,14 +18,16 @@ from recall.check.known_packages import (
     SERVICES,
     canonical_name,
 )
-from recall.check.project_state import ProjectState, ScanResult
-from recall.check.rules.base import CodeRule, listed
+from recall.check.project_state import ProjectState
+from recall.check.rules.base import CodeRule
 from recall.check.rules.package_mention import PackageMention
+from recall.check.sentence import EntrySentence
 from recall.codebase.manifests import Dependency, DependencyRole
-from recall.codebase.paths import is_side_code
+from recall.codebase.paths import folder_of, is_side_code
 from recall.model.conflict import Conflict, ConflictKind, Fix, Severity
 
 _WORD = re.compile(r"(?<![\w./@-])@?[A-Za-z][\w./-]*\w(?![\w/])", re.ASCII)
+_STACK = re.compile(r"(?i)\b(?:tech(?:nolog\w+|nical)? stack|technologies|dependencies)\b")
 # These number their releases by the second place.
 _MINOR_MATTERS = ("python", "go", "ruby", "php")
 
@@ -49,6 +51,7 @@ class PackageRule(CodeRule):
         removed = {each.name for each in found if each.sentence.says_removed(each.start)}
         # Where the text names a package too, it and not the topic says what is meant.
         in_text = {each.name for each in found if each.sentence is not topic}
+        is_stack = bool(_STACK.search(topic.text))
         for mention in found:
             name, sentence = mention.name, mention.sentence
             is_claimed = name not in removed and sentence.is_claim_at(mention.start)
@@ -63,7 +66,7 @@ class PackageRule(CodeRule):
                 ):
                     claim = replace(claim, says=joined.sentence.text)
                     self._outdated.append(to_conflict(claim, replace(finding, fix=None)))
-            elif self._claims_use(mention, named) and (finding := self._absence(name)):
+            elif self._claims_use(mention, named, is_stack) and (finding := self._absence(name)):
                 severity = Severity.HIGH if mention.is_plainly_used else Severity.MEDIUM
                 self._absent.append((claim, replace(finding, severity=severity)))
 
@@ -101,30 +104,41 @@ class PackageRule(CodeRule):
             if name in self._vocabulary:
                 yield PackageMention(name, sentence, word.start(), taken)
 
-    def _claims_use(self, mention: PackageMention, named: set[str]) -> bool:
+    def _claims_use(self, mention: PackageMention, named: set[str], is_stack: bool) -> bool:
         """Tell whether use is claimed. For a package that was never here, it must be outright."""
         rivals = named.intersection(RIVAL_LIBRARIES.get(mention.name, ()))
         if not rivals.isdisjoint(self.project.dependencies):
             return False  # the entry also names the rival in use, and so knows of the change
         once_here = mention.name in self.project.dropped_words or mention.name in LOCK_FILES
-        return mention.means_the_package and (once_here or mention.is_declared_in_use)
+        outright = mention.is_declared_in_use or (is_stack and mention.opens_the_sentence)
+        return mention.means_the_package and (once_here or outright)
 
     def _other_version(self, mention: PackageMention) -> Finding | None:
         name, text, start = mention.name, mention.sentence.text, mention.start
         if not (named := mention.version):
             return None
-        number, is_ceiling = named["number"], "<" in named["sign"]
-        version = tuple(map(int, number.split(".")))[: 2 if name in _MINOR_MATTERS else 1]
-        declared = self.project.dependencies[name]
-        first = declared[0]
+        first, number = self.project.dependencies[name][0], named["number"]
+        is_ceiling, is_floor = "<" in named["sign"], mention.is_floor(named)
+        # "React 18+" stays true on 19, but nothing installs on a runtime that is too old.
+        if is_floor and first.role is not DependencyRole.RUNTIME:
+            return None
+        numbers = tuple(map(int, number.split(".")))
+        is_minor = (
+            not (name in _MINOR_MATTERS or is_ceiling or is_floor)
+            and _lowest_version(first.version, 1) == numbers[:1]
+            and self._was_at(name, number)
+        )
+        version = numbers[: 2 if is_minor or name in _MINOR_MATTERS else 1]
         lowest = _lowest_version(first.version, len(version))
-        actual = ".".join(map(str, lowest))
+        actual = ".".join(re.findall(r"\d+", first.version)[:3] if is_minor else map(str, lowest))
         if is_ceiling:
+            declared = self.project.dependencies[name]
             floors = (_lowest_version(each.version, len(version)) for each in declared)
             holds = any(admits(f"<{number}", floor) for floor in floors)
         else:
             names_both = re.search(rf"(?<![\w.])v?{re.escape(actual)}\b", text)
-            is_news = version > lowest and not mention.stops_at(named)
+            is_news = version > lowest and (is_floor or is_minor or not mention.stops_at(named))
+            declared = [*self.project.dependencies[name], *self._jvm_family(name)]
             holds = bool(names_both or is_news) or any(_allows(d, version) for d in declared)
         if holds or not actual or not self._has_all_manifests_for(first):
             return None
@@ -132,15 +146,29 @@ class PackageRule(CodeRule):
         if is_ceiling:
             lead, said = f"{text[start : mention.end]} ", f"below {number}"
         old, new = text[start : named.end()], lead + actual
+        is_plain = mention.stops_at(named) or mention.is_plainly_used or mention.opens_the_sentence
+        verb = "needs" if is_floor else "is at"
         return Finding(
             kind=ConflictKind.VERSION_CHANGED,
-            severity=Severity.HIGH,
-            description=f"{first.name} is at version {actual}, not {said}.",
+            severity=Severity.HIGH if is_plain and not (is_minor or is_floor) else Severity.MEDIUM,
+            description=f"{first.name} {verb} version {actual}, not {said}.",
             source_path=f"{first.path}:{first.line}",
             source_shows=f"{first.name} {first.version}",
             minimal_fix=f"Replace {old} with {new}.",
             fix=None if is_ceiling else Fix(old, new),
         )
+
+    def _jvm_family(self, name: str) -> Iterator[Dependency]:
+        """Yield the artifacts of one product: "JUnit 5" is `junit-bom`, and `junit` stays at 4."""
+        own = (m for m in self.project.manifests if m.ecosystem == "java")
+        declared = (each for manifest in own for each in manifest.dependencies)
+        return (d for d in declared if d.name.startswith(f"{name}-") and d.version[:1].isdigit())
+
+    def _was_at(self, name: str, number: str) -> bool:
+        """Tell whether a version such as 2.1.0 was once in the manifest that has the package."""
+        paths = {dependency.path for dependency in self.project.dependencies[name]}
+        places = self.project.dropped_words.get(number, ())
+        return number.count(".") == 2 and any(path in paths for _, path in places)
 
     def _find_absence(self, name: str) -> Finding | None:
         """Return the finding for a package that is not declared, if there is evidence for one."""
@@ -152,7 +180,14 @@ class PackageRule(CodeRule):
         return finding
 
     def _has_related_package(self, name: str) -> bool:
-        """Tell whether a longer name covers it, as `react-redux` does redux."""
+        """Tell whether a longer name covers it, as `react-redux` does redux.
+
+        A tool that has its settings here, as in `.eslintrc`, may be installed apart.
+        """
+        if any(
+            path.startswith(f".{name}") and "/" not in path for path in self.project.paths.files
+        ):
+            return True
         own = (manifest.name for manifest in self.project.manifests)
         present = (d.name for manifest in self.project.manifests for d in manifest.dependencies)
         return any(name in other.lower().replace("_", "-") for other in (*own, *present))
@@ -181,21 +216,28 @@ class PackageRule(CodeRule):
         return self.project.has_all_manifests(manifest.ecosystem)
 
     def _other_package_manager(self, name: str) -> Finding | None:
-        successors = [rival for rival in sorted(EXCLUSIVE[name]) if self.project.lock_files(rival)]
-        if not successors or name in successors:
+        """Find a folder in which the lock file of another manager took the place of this one's."""
+        project, deletions = self.project, self.project.history.deletions
+        if project.lock_files(name):
             return None
-        deletions = self.project.history.deletions
-        lock = next((lock for lock in LOCK_FILES[name] if lock in deletions), None)
-        if lock is None:
+        former = [path for lock in LOCK_FILES[name] for path in project.deleted.ending_in(lock)]
+        changes = (
+            (lock, rival, present)
+            for lock in sorted(former, key=len)
+            for rival in sorted(EXCLUSIVE[name])
+            for present in project.lock_files(rival)
+            if folder_of(present) == folder_of(lock) and lock in deletions
+        )
+        if not (change := next(changes, None)):
             return None
-        present = self.project.lock_files(successors[0])
+        lock, rival, present = change
         return Finding(
             kind=ConflictKind.DEPENDENCY_DROPPED,
             severity=Severity.HIGH,
-            description=f"The project uses {successors[0]}, no longer {name}.",
-            source_path=present[0],
-            source_shows=f"{lock} went in {deletions[lock].citation}; it has {listed(present, 1)}.",
-            minimal_fix=f"Rewrite the entry for {successors[0]}, or archive it.",
+            description=f"The project uses {rival}, no longer {name}.",
+            source_path=present,
+            source_shows=f"{lock} went in {deletions[lock].citation}; it has {present}.",
+            minimal_fix=f"Rewrite the entry for {rival}, or archive it.",
         )
 
 

@@ -5,12 +5,14 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Claim, Finding, to_conflict
-from recall.check.project_state import PathIndex, ProjectState, ScanResult
+from recall.check.mentions import Mention
+from recall.check.project_state import PathIndex, ProjectState
 from recall.check.rules.ambiguity import (
     MAX_NAMESAKES,
     context_words,
@@ -18,8 +20,17 @@ from recall.check.rules.ambiguity import (
     several_places_finding,
 )
 from recall.check.rules.base import CodeRule
+from recall.check.sentence import Style
 from recall.codebase.git_history import Commit
-from recall.codebase.paths import is_side_code, language_family
+from recall.codebase.paths import (
+    as_folder,
+    folders_above,
+    is_side_code,
+    is_within,
+    join,
+    language_family,
+    name_of,
+)
 from recall.model.conflict import Conflict, ConflictKind, Fix, Severity
 from recall.system.secret_paths import inside, is_secret_path
 
@@ -29,15 +40,63 @@ _POINTS_AT = re.compile(
 )
 _REFERS_TO = re.compile(r"\b(?:see|in|to|edit|open|check|look at)$")
 _CONVENTIONAL = re.compile(r"(?:index|__init__|__main__|mod|lib|main|conftest|page|layout|route)\.")
+# What a program writes, or each user makes, is not in the repository.
+_MADE_LATER = re.compile(
+    r"(?i)(?<![a-z])(?:generat|outputs?|artifact|logs?\b|caches?\b|te?mp\b|uploads?|download|saved?"
+    r"|writ(?:e|ten)|creat|optional|ignored|local\b|runtime|results?|reports?|backups?)"
+)
+_OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
 _MAX_RENAMES = 8
+_MIN_REAL_PEERS = 2
 
 
 @dataclass(frozen=True, slots=True)
 class _PathClaim(Claim):
-    written: str
-    pointed_at: bool
+    mention: Mention
     base_folder: str  # the folder of the file that the entry mirrors
     named: frozenset[str]  # everything that the entry names
+    among_real: bool  # most of the entry's other paths exist
+
+    @property
+    def written(self) -> str:
+        return self.mention.written
+
+    @property
+    def whole_paths(self) -> tuple[str, str]:
+        """Read the name from the note's folder, and from the root."""
+        return join(self.base_folder, self.name), self.name
+
+    @property
+    def style(self) -> Style:
+        return self.mention.sentence.style
+
+    @property
+    def pointed_at(self) -> bool:
+        return bool(_POINTS_AT.search(self.mention.before))
+
+    @property
+    def is_folder(self) -> bool:
+        return f"{self.written}/" in self.says
+
+    @property
+    def is_marked(self) -> bool:
+        """Tell a path in backticks or code, or with a closing slash, from "client/server"."""
+        return self.mention.is_quoted or self.mention.sentence.is_code or self.is_folder
+
+    @property
+    def is_surely_a_file_here(self) -> bool:
+        """Tell whether the words alone show that it is meant to be in the repository."""
+        mention = self.mention
+        if mention.is_placeholder or self.is_doubted or self.ref.is_design:
+            return False
+        if mention.is_link or self.pointed_at:
+            return True
+        # `../a.js` starts at some file of code, and `.tool/a.json` is each user's own.
+        if not self.is_marked or self.style is Style.COMMENT or self.written.startswith(".."):
+            return False
+        if language_family(self.name):
+            return self.among_real or self.style is not Style.SHELL
+        return self.among_real and self.name[0] != "." and not _MADE_LATER.search(self.says)
 
 
 class PathRule(CodeRule):
@@ -47,23 +106,36 @@ class PathRule(CodeRule):
         self._ambiguous: list[Conflict] = []
 
     def collect(self, parsed: ParsedEntry) -> None:
-        base_folder = posixpath.dirname(parsed.ref.location)
+        paths, base_folder = self.project.paths, posixpath.dirname(parsed.ref.file)
         named = frozenset(mention.name for mention in parsed.mentions)
-        for mention in parsed.claimed_mentions:
-            path = mention.name
-            if path.startswith("../") and parsed.entry.origin:
-                path = posixpath.normpath(posixpath.join(base_folder, path))
-            if not mention.is_path or path in self.project.paths or ".." in path.split("/"):
+        mentions = [
+            (mention, self._path_of(mention, base_folder if parsed.entry.origin else None))
+            for mention in parsed.possible_mentions
+            if mention.is_path
+        ]
+        distinct = {path for _, path in mentions}
+        real = sum(bool(paths.ending_in(path)) for path in distinct)
+        for mention, path in mentions:
+            if path in paths or path[0] == "/" or ".." in path.split("/"):
                 continue
-            pointed_at = bool(_POINTS_AT.search(mention.before))
-            says = mention.sentence.text
-            ref = parsed.ref_at(mention.sentence, mention.start, mention.end)
-            claim = _PathClaim(ref, path, says, mention.written, pointed_at, base_folder, named)
-            namesakes = self.project.paths.ending_in(path)
+            sentence = mention.sentence
+            claim = _PathClaim(
+                parsed.ref_at(sentence, mention.start, mention.end),
+                path,
+                sentence.text,
+                is_doubted=mention.is_doubted,
+                mention=mention,
+                base_folder=base_folder,
+                named=named,
+                among_real=real >= max(_MIN_REAL_PEERS, len(distinct) / 2),
+            )
+            namesakes = paths.ending_in(path)
             if "/" in path or not namesakes:
                 self._missing.append(claim)
-            elif (pointed_at or _REFERS_TO.search(mention.before)) and (
-                finding := _several_files(parsed, claim, namesakes)
+            elif (
+                (claim.pointed_at or _REFERS_TO.search(mention.before))
+                and not claim.is_doubted
+                and (finding := _several_files(parsed, claim, namesakes))
             ):
                 self._ambiguous.append(to_conflict(claim, finding))
 
@@ -73,66 +145,97 @@ class PathRule(CodeRule):
         if not missing or not self.project.tree.complete:
             return
         history = self.project.history
-        former = {claim.name: self._former_path(claim.name) for claim in missing}
-        history.load_renames(
-            history.deletions[p] for p in former.values() if p in history.deletions
-        )
+        formers = [self._former_path(claim) for claim in missing]
+        history.load_renames(history.deletions[p] for p in formers if p in history.deletions)
         findings = [
-            (claim, former[claim.name] or claim.name, finding)
-            for claim in missing
-            if (finding := self._finding(claim, former[claim.name]))
+            (claim, [former] if former else self._places_of(claim), finding)
+            for claim, former in zip(missing, formers, strict=True)
+            if (finding := self._finding(claim, former))
         ]
         # A path that git ignores may be on other machines, though it is not here.
-        suspects = {path for _, path, _ in findings}
-        ignored = history.ignored(suspects | {f"{p}/" for p in suspects & self._deleted.folders})
-        for claim, path, finding in findings:
-            if ignored.isdisjoint({path, f"{path}/"}):
+        suspects = {path for _, places, _ in findings for path in places}
+        folders = {f"{path}/" for path in suspects if path not in history.deletions}
+        ignored = history.ignored(suspects | folders)
+        ignored = {path.rstrip("/") for path in ignored}
+        for claim, places, finding in findings:
+            if ignored.isdisjoint(places):
                 yield to_conflict(claim, finding)
 
-    @cached_property
-    def _deleted(self) -> PathIndex:
-        return PathIndex(self.project.history.deletions)
+    def _path_of(self, mention: Mention, base_folder: str | None) -> str:
+        path = mention.name
+        if path.startswith("../") and base_folder is not None:
+            return posixpath.normpath(posixpath.join(base_folder, path))
+        top, _, rest = path.partition("/")
+        if not top:  # `/src/a.py` starts at the root, and `/api/users` is no file
+            is_file = "." in name_of(rest) and rest.partition("/")[0] in self.project.paths.folders
+            return rest if is_file or rest in self.project.deleted else path
+        # A tree often starts at the name of the repository, or at some "project-root".
+        if mention.sentence.style is Style.TREE and rest and not self._was_ever(top):
+            return rest
+        return path
+
+    def _was_ever(self, tail: str) -> bool:
+        return bool(self.project.paths.ending_in(tail) or self.project.deleted.ending_in(tail))
 
     def _may_exist(self, claim: _PathClaim) -> bool:
         """Tell whether a path exists or cannot be checked: a secret file, or one in a submodule."""
         self.project.progress.check()
         root, path = self.project.root, claim.name
-        folders = ("/".join(path.split("/")[:depth]) for depth in range(1, path.count("/") + 1))
-        if is_secret_path(path) or any(folder in self.project.paths.files for folder in folders):
+        if any(manifest.name == path for manifest in self.project.manifests):
             return True
-        places = (inside(root, posixpath.join(base, path)) for base in {"", claim.base_folder})
+        if is_secret_path(path) or not self.project.paths.files.isdisjoint(folders_above(path)):
+            return True
+        bases = ("", *folders_above(f"{claim.base_folder}/"))
+        places = (inside(root, posixpath.join(base, path)) for base in dict.fromkeys(bases))
         return any(place and os.path.lexists(place) for place in places)
 
-    def _former_path(self, name: str) -> str | None:
+    def _former_path(self, claim: _PathClaim) -> str | None:
         """Find the deleted path that a name stands for, in full or by its tail."""
-        if name in self._deleted and not (name in self._deleted.folders and "." in name):
-            return name
-        candidates = self._deleted.ending_in(name)
-        # The tail of a folder's path is too often plain prose, such as "client/server".
-        only = candidates[0] if len(candidates) == 1 else None
-        usable = only in self._deleted.files and not (is_side_code(only) and "/" not in name)
-        return only if usable else None
+        deleted, name = self.project.deleted, claim.name
+        for path in claim.whole_paths:
+            if path in deleted and path not in self.project.paths:
+                return path
+        is_bare = "/" not in name
+        candidates = [
+            path
+            for path in deleted.ending_in(name)
+            if (path in deleted.files or (claim.is_folder if is_bare else claim.is_marked))
+            and not (is_bare and is_side_code(path) and not is_side_code(name))
+            and path not in self.project.paths
+        ]
+        if is_bare and (_CONVENTIONAL.match(name) or len(candidates) > MAX_NAMESAKES):
+            return None
+        return min(candidates, key=self._age, default=None)
+
+    def _age(self, deleted: str) -> int:
+        """Rank a deleted file or folder, the most recently deleted first."""
+        paths = enumerate(self.project.history.deletions)
+        return next(rank for rank, path in paths if is_within(path, deleted))
 
     def _finding(self, claim: _PathClaim, former: str | None) -> Finding | None:
         self.project.progress.check()
         elsewhere = self.project.paths.ending_in(claim.name)
         if former is None:
             return None if elsewhere else self._never_existed(claim)
-        follow = self._follow_file if former in self._deleted.files else self._follow_folder
-        commit, new = follow(former)
+        is_file = former in self.project.deleted.files
+        commit, new = (self._follow_file if is_file else self._follow_folder)(former)
         # An entry that also gives the new path knows of the change.
         if new in claim.named or (elsewhere and (former != claim.name or new not in elsewhere)):
             return None
-        if new:
-            return _rename_finding(claim, former, commit, new)
-        return Finding(
-            kind=ConflictKind.FILE_DELETED,
-            severity=Severity.HIGH,
-            description=f"{former} was deleted in {commit.label}.",
-            source_path=former,
-            source_shows=f"Deleted in {commit.citation}.",
-            minimal_fix=f"Remove the reference to {claim.written}, or archive the entry.",
+        # A name that was written after the deletion may well mean another file.
+        is_bare = "/" not in claim.name
+        is_unsure = is_bare and self.project.named_before(claim, claim.written, commit) is False
+        is_unsure |= is_bare and not is_file and former not in claim.whole_paths
+        if is_unsure and not _OF_SEVERAL_WORDS.search(claim.name):
+            return None
+        if claim.is_doubted and not self.project.said_before(claim, commit):
+            return None
+        finding = (
+            _rename_finding(claim, former, commit, new)
+            if new
+            else _deletion_finding(claim, former, commit)
         )
+        return replace(finding, severity=Severity.MEDIUM) if is_unsure else finding
 
     def _follow_file(self, path: str) -> tuple[Commit, str | None]:
         """Return the commit that first moved a file and its path now, or its deletion and None."""
@@ -160,29 +263,64 @@ class PathRule(CodeRule):
         moved = [home for home, files_there in homes.items() if files_there * 2 > len(last)]
         return deletions[files[0]], moved[0] if moved else None
 
+    def _places_of(self, claim: _PathClaim) -> list[str]:
+        """List where a path could be, if it leads into a real folder. Shorter places come first."""
+        paths, name = self.project.paths, claim.name
+        if claim.mention.is_link and "." in name_of(name):
+            return list(claim.whole_paths)
+        # A file of code may also lie in a folder that is missing.
+        for folder in list(folders_above(name))[: None if language_family(name) else 1]:
+            if homes := [home for home in paths.ending_in(folder) if home in paths.folders]:
+                places = (home + name.removeprefix(folder) for home in sorted(homes, key=len))
+                return [*places, join(claim.base_folder, name)]
+        return []
+
+    @cached_property
+    def _loosely_spelled(self) -> PathIndex:
+        """Index the files in lower case and without their suffixes, as imports name them."""
+        lower = [path.lower() for path in self.project.paths.files]
+        return PathIndex((*lower, *(posixpath.splitext(path)[0] for path in lower)))
+
     def _never_existed(self, claim: _PathClaim) -> Finding | None:
-        """Report a path without history only if it is a plain pointer into a real folder."""
-        folder = posixpath.dirname(claim.name)
-        if not (claim.pointed_at and folder and language_family(claim.name)):
+        """Report a path without history if it leads into a real folder, and is surely meant."""
+        places = self._places_of(claim) if claim.is_surely_a_file_here else []
+        if not places or self._loosely_spelled.ending_in(claim.name.lower()):
             return None
-        real_folder = inside(self.project.root, folder)
-        if not (real_folder and os.path.isdir(real_folder)):  # noqa: PTH112 (Path's can raise)
+        if not self.project.history.on_other_branches.isdisjoint(places):
             return None
-        if claim.name in self.project.history.on_other_branches:
-            return None
+        folders = self.project.paths.folders
+        folder = next((above for above in folders_above(places[0]) if above in folders), "")
+        namesakes = self.project.paths.ending_in(name_of(claim.name))
+        hint = f" There is {namesakes[0]}." if len(namesakes) == 1 else ""
         return Finding(
             kind=ConflictKind.FILE_DELETED,
             severity=Severity.MEDIUM,
             description=f"{claim.name} does not exist.",
-            source_path=f"{folder}/",
-            source_shows="No such file, and no history here that says what became of it.",
+            source_path=as_folder(folder),
+            source_shows=f"No such file, and no history here that says what became of it.{hint}",
             minimal_fix=f"Correct the path {claim.name}, or say that the file is only planned.",
         )
 
 
+def _deletion_finding(claim: _PathClaim, former: str, commit: Commit) -> Finding:
+    return Finding(
+        kind=ConflictKind.FILE_DELETED,
+        severity=Severity.HIGH,
+        description=f"{former} was deleted in {commit.label}.",
+        source_path=former,
+        source_shows=f"Deleted in {commit.citation}.",
+        minimal_fix=f"Remove the reference to {claim.written}, or archive the entry.",
+    )
+
+
 def _rename_finding(claim: _PathClaim, former: str, commit: Commit, new: str) -> Finding:
-    spelled_relative = claim.name not in claim.written.replace("\\", "/")
-    replacement = posixpath.relpath(new, claim.base_folder) if spelled_relative else new
+    is_beside = claim.mention.is_link and former != claim.name and claim.base_folder
+    is_relative = claim.written.startswith("..") or is_beside
+    replacement = posixpath.relpath(new, claim.base_folder) if is_relative else new
+    fix: Fix | None = Fix(claim.written, replacement)
+    if claim.style is Style.TREE:  # where only a name can be changed, and not a place
+        in_place = posixpath.dirname(new) == posixpath.dirname(former) and "/" not in claim.written
+        fix = Fix(claim.written, posixpath.basename(new)) if in_place else None
     return Finding(
         kind=ConflictKind.FILE_RENAMED,
         # A file that only moved deeper is still found by the old path's words.
@@ -190,8 +328,8 @@ def _rename_finding(claim: _PathClaim, former: str, commit: Commit, new: str) ->
         description=f"{former} was renamed in {commit.label} and is now {new}.",
         source_path=new,
         source_shows=f"{former} → {new}, since {commit.citation}.",
-        minimal_fix=f"Replace {claim.written} with {replacement}.",
-        fix=Fix(claim.written, replacement),
+        minimal_fix=f"Replace {fix.old} with {fix.new}." if fix else f"Draw {new} in its place.",
+        fix=fix,
     )
 
 
