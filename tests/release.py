@@ -18,9 +18,9 @@ _MARKS = """
 """
 
 
-def unpack(folder):
+def unpack(folder, commit=COMMIT):
     """Return the environment that runs the release, or None where the history lacks it."""
-    done = subprocess.run(["git", "archive", COMMIT, "tui"], cwd=ROOT, capture_output=True)
+    done = subprocess.run(["git", "archive", commit, "tui"], cwd=ROOT, capture_output=True)
     if done.returncode:
         return None
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
