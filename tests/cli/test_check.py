@@ -2,7 +2,7 @@ import json
 
 from recall.store import entries
 from tests.check.histories import commit
-from tests.support import add, git, make_repository, recall
+from tests.support import add, git, make_repository, recall, write_files
 
 FILES = {"src/cache.py": "TTL = 1\n", "src/mail.py": "HOST = 2\n"}
 
@@ -35,21 +35,46 @@ def test_report_fix_dismiss_and_exit_codes(db, home):
     assert len(json.loads(recall("check", "--json", code=1).stdout)) == 3
 
 
-def test_in_ci_a_fresh_clone_is_synced_then_checked(home):
+def test_in_ci_a_fresh_clone_needs_no_sync(home):
     notes = "# Shop\n\n## Sessions\n\nSessions use Redis, see src/cache.py\n"
     origin = make_repository(home / "origin", FILES | {"AGENTS.md": notes})
     commit(origin, "Tidy", move={"src/cache.py": "src/store.py"})
     git(home, "clone", "-q", "--depth", "1", origin.as_uri(), "clone")
     clone = home / "clone"
 
-    empty = recall("check", "--json", cwd=clone)
-    assert json.loads(empty.stdout) == []
-    assert "'recall sync'" in empty.stderr
-
-    recall("sync", cwd=clone)
     assert "shallow clone" in recall("check", cwd=clone).stderr
 
     git(clone, "fetch", "-q", "--unshallow")
     (conflict,) = json.loads(recall("check", "--fix", "--json", cwd=clone, code=1).stdout)
     assert conflict["memory_path"].startswith("AGENTS.md:")
     assert conflict["minimal_fix"] == "Replace src/cache.py with src/store.py."
+
+    (clone / "AGENTS.md").write_text(notes.replace("cache", "store"))
+    assert "no conflicts" in recall("check", cwd=clone).stderr
+
+
+def test_only_the_checkout_is_synced_and_a_skipped_file_stays_out(db, home):
+    write_files(home, {".claude/CLAUDE.md": "Answer briefly, please.\n"})
+    notes = {"AGENTS.md": "Read src/mail.py first.\n", "GEMINI.md": "Start at src/cache.py.\n"}
+    root = make_repository(home / "shop", FILES | notes)
+    commit(root, "Drop", delete=list(FILES))
+    recall("sync", "--skip", "GEMINI.md", "--only", "GEMINI.md", cwd=root)
+    found = json.loads(recall("check", "--format", "json", cwd=root, code=1).stdout)
+    assert [conflict["memory_path"] for conflict in found] == ["AGENTS.md:1"]
+    assert db.column("SELECT origin_path FROM recall_rows") == [str(root / "AGENTS.md")]
+
+
+def test_annotations_name_each_place_and_keep_text_as_text(db, home):
+    notes = "Mail goes through src/mail.py.\n"
+    root = make_repository(home / "shop", FILES | {"AGENTS.md": notes, "a,b/AGENTS.md": notes})
+    add(db, "Auth", "We use custom auth.", project_id="shop")
+    commit(root, "Drop 100%0A::error::", delete=["src/mail.py"])
+    lines = recall("check", "--format", "github", cwd=root, code=1).stdout.splitlines()
+    assert [line.split("::")[1] for line in lines] == [
+        "error file=AGENTS.md,line=1,title=recall%3A file deleted",
+        "error file=a%2Cb/AGENTS.md,line=1,title=recall%3A file deleted",
+        "warning title=recall%3A no pointer",
+    ]
+    assert "Drop 100%250A" in lines[0]
+    assert "recall:#1: We use custom auth." in lines[2]
+    recall("check", "--format", "github", "--json", cwd=root, code=2)

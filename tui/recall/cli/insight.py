@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from recall.cli.annotations import github_annotations
 from recall.cli.console import (
     notice,
     print_json,
@@ -25,6 +26,7 @@ from recall.cli.options import (
     opened,
     scope_options,
 )
+from recall.cli.sources import report_problems
 from recall.model.errors import NoStore
 from recall.model.text import count, one_line, shorten
 from recall.model.times import STALE_DAYS
@@ -63,7 +65,7 @@ def ask_command(words: tuple[str, ...], where: FilterFlags, as_json: bool) -> No
     epilog="""\b
 Examples:
   recall check                  this project and the global entries
-  recall sync && recall check   in CI: exit 1 if the code has made a memory false
+  recall check --format github  in CI: annotate the lines, and exit 1 if one is false
   recall check --fix            follow renames and version changes
   recall check --fix --write    in CLAUDE.md and the other files too
   recall check --dismiss 12     never report these conflicts of #12 again""",
@@ -77,22 +79,38 @@ Examples:
     multiple=True,
     help="Dismiss this entry's conflicts for good; repeatable.",
 )
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "github"]),
+    help="Default: text. github prints annotations for GitHub Actions.",
+)
 @scope_options
 @json_option
 @write_options
 def check_command(
-    where: FilterFlags, fix: bool, dismissed: tuple[int, ...], as_json: bool, files: WriteFlags
+    where: FilterFlags,
+    fix: bool,
+    dismissed: tuple[int, ...],
+    form: str | None,
+    as_json: bool,
+    files: WriteFlags,
 ) -> None:
     """Find memories that the code has made false.
 
-    Exits with 1 if a conflict of high severity is open.
+    The notes in this checkout are synced first. Exits with 1 if a high conflict is open.
     """
-    from recall.workspace import reports
+    from recall.workspace import reports, sources
 
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json and --format {form} exclude each other.")
     if files.wanted and not fix:
         raise click.UsageError("--write and --dry-run go with --fix.")
     with opened() as workspace, progress_bar() as progress:
         scope = where.filters(workspace).scope
+        if scope.include_projects and scope.project in (None, workspace.project.name):
+            synced = sources.sync_checkout(workspace, progress)
+            report_problems(synced.problems, synced.problem_count)
         report = reports.check(workspace, scope, progress)
         if done := settle_conflicts(workspace, report.conflicts, fix, dismissed, files):
             report = reports.check(workspace, scope, progress)
@@ -100,8 +118,11 @@ def check_command(
         raise click.exceptions.Exit(any(conflict.high for conflict in report.conflicts))
     if done:
         notice("\n".join([*done, "'recall undo' takes this back."]))
-    if as_json:
+    if as_json or form == "json":
         print_json([conflict.to_json() for conflict in report.conflicts])
+    elif form == "github":
+        for annotation in github_annotations(report.conflicts):
+            print_text(annotation)
     else:
         for conflict in report.conflicts:
             _print_conflict(conflict)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _SHOWN_PROBLEMS = 50
 
 
-def _report_problems(problems: Sequence[Problem], total: int) -> None:
+def report_problems(problems: Sequence[Problem], total: int) -> None:
     for problem in problems[:_SHOWN_PROBLEMS]:
         notice(one_line(str(problem)))
     if total > _SHOWN_PROBLEMS:
@@ -70,7 +70,7 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
 
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.sync(workspace, progress, only, skip, check_paths=not dry_run)
-    _report_problems(report.problems, report.problem_count)
+    report_problems(report.problems, report.problem_count)
     if report.set_aside and (dry_run or report.changed or not report.outcomes):
         paths = [one_line(short_path(source.path)) for source in report.set_aside]
         named = ", ".join(paths if dry_run or len(paths) < 4 else [*paths[:3], "…"])
@@ -173,7 +173,7 @@ def import_command(
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.import_path(workspace, path, options, progress)
     outcome = report.outcomes[0]
-    _report_problems(report.problems, report.problem_count)
+    report_problems(report.problems, report.problem_count)
     if report.effects[SyncEffect.DELETED]:
         notice("To bring back what was deleted here, import with --again.")
     if report.effects[SyncEffect.FORKED]:
@@ -220,7 +220,7 @@ def export_command(path: Path | None, form: str | None, where: FilterFlags) -> N
             sources.export_text(workspace, sys.stdout.write, filters, chosen)
             return
         exported = sources.export(workspace, path, filters, progress, chosen)
-    _report_problems(exported.problems, len(exported.problems))
+    report_problems(exported.problems, len(exported.problems))
     notice(f"Exported {exported.summary} to {path}.")
     if exported.problems:
         raise SystemExit(1)

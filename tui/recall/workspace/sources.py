@@ -76,6 +76,12 @@ def _check_paths(workspace: Workspace, report: SyncReport) -> None:
         metadata.set_setting(db, _CHECKED_HEADS, before | heads)
 
 
+def sync_checkout(workspace: Workspace, progress: Progress) -> SyncReport:
+    """Mirror the notes in the current checkout, and nothing else of this machine."""
+    progress.begin("Syncing")
+    return syncing.sync_checkout(workspace.db, workspace.config, workspace.project, progress)
+
+
 def sync_chosen(
     workspace: Workspace, choices: Mapping[Source, bool], progress: Progress
 ) -> SyncReport:

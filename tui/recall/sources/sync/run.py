@@ -14,6 +14,7 @@ from recall.sources.sync.discovery import (
     decide,
     discovery_rounds,
     dump_source,
+    find_sources,
     known_sources,
     needs_withdrawing,
     one_for_each_file,
@@ -66,6 +67,23 @@ def sync(
         decide(db, _named(new, skip), accepted=False)
         report.outcomes += sync_sources(db, places, wanted, found, progress).outcomes
     return report
+
+
+def sync_checkout(
+    db: Database, config: Config, project: Project, progress: Progress | None = None
+) -> SyncReport:
+    """Mirror only the files in the project's own folder, except those that were skipped before."""
+    if db.read_only:
+        return SyncReport()
+    places = places_for(db, config, project)
+    found, known = find_sources(db, places), sources.known(db)
+    own = [
+        source
+        for source in found
+        if source.in_project and source.project == project.name and not source.aside
+    ]
+    decide(db, (source for source in own if source_id(source) not in known), accepted=True)
+    return sync_sources(db, places, own, found, progress)
 
 
 def sync_chosen(
