@@ -40,6 +40,10 @@ _INJECTED_PREFIXES = (
 )
 _REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
 _AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
+_AFTER_A_SUMMARY = "\n\nIf you need specific details from before compaction"
+_BEFORE_A_SUMMARY = re.compile(
+    r"\AThis session is being continued.*\s+(?:Analysis:(?s:.*?)\nSummary:|Summary:)?"
+)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
 _NOT_RUN_PREFIXES = (
     *("The user doesn't want to", "[Request interrupted", "Permission to use"),
@@ -209,7 +213,8 @@ def _is_typed(record: JsonObject) -> bool:
 
 def _spoken(record: JsonObject, message: JsonObject, texts: list[str]) -> Iterator[TranscriptEvent]:
     if record.get("isCompactSummary"):
-        yield CompactionSummary("\n".join(texts))
+        summary = _REMINDER.sub("", "\n".join(texts)).partition(_AFTER_A_SUMMARY)[0]
+        yield CompactionSummary(_BEFORE_A_SUMMARY.sub("", summary).strip())
     elif record["type"] == "assistant":
         if message.get("model") != "<synthetic>" and not record.get("isApiErrorMessage"):
             yield AgentMessage("\n".join(texts))

@@ -16,6 +16,7 @@ from recall.store.connection import Database
 CATEGORY = "hand-off"
 _CHAIN_FOLDER = ".claude/chain"
 _MAX_DETAILS = 50_000
+_CANDIDATES = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,10 @@ class Handoff:
 def latest_handoff(db: Database, project: str, root: Path | None) -> Handoff | None:
     """Return the newer of the store's latest hand-off and the orchestkit chain under `root`."""
     own = Filters(scope=Scope(project, include_global=False), category=CATEGORY, superseded=False)
-    stored = entries.many(db, entries.matching_ids(db, own, limit=1), _MAX_DETAILS)
+    # The hand-off of an old conversation may have been written last.
+    recent = entries.many(db, entries.matching_ids(db, own, limit=_CANDIDATES), 0)
+    newest = sorted(recent, key=_time_of, reverse=True)[:1]
+    stored = entries.many(db, [entry.id for entry in newest], _MAX_DETAILS)
     chain = _from_chain(root) if root else None
     # The mirror of one chain file says less than the files do together.
     ours = [e for e in stored if not (chain and e.origin and e.origin.tool == "orchestkit")]
@@ -50,14 +54,25 @@ def render_handoff(handoff: Handoff, budget: int, max_chars: float = math.inf) -
     heading = f"# Latest Hand-off\n\n**{title}** ({when}, {source})"
     rest = f"recall show {handoff.entry_id}" if handoff.entry_id else _CHAIN_FOLDER
     # A summary made from the sections would only say them twice.
-    extracted = handoff.details.startswith(f"## Objective\n{handoff.summary[:40]}")
+    opening = _letters(handoff.summary.partition(". ")[0][:40])
+    start = handoff.details[:500]
+    extracted = start.startswith("## Objective\n") and opening in _letters(start)
     body = handoff.details if extracted else f"{handoff.summary}\n\n{handoff.details}"
     return fit_section(heading, body, rest, Budget(budget, max_chars))
 
 
+def _time_of(entry: Entry) -> str:
+    """Return when the conversation ended, or else when its entry was last written."""
+    return entry.observed_at or entry.updated_at
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
 def _from_entry(entry: Entry) -> Handoff:
     details, source = entry.details or "", f"recall:#{entry.id}"
-    return Handoff(entry.topic, entry.updated_at, entry.summary, details, source, entry.id)
+    return Handoff(entry.topic, _time_of(entry), entry.summary, details, source, entry.id)
 
 
 def _from_chain(root: Path) -> Handoff | None:

@@ -12,7 +12,6 @@ from recall.conversations.digest import Digest
 from recall.conversations.extraction import MAX_ITEMS, extract
 from recall.conversations.handoff import HandoffNote, details_of, summary_of
 from recall.conversations.transcripts import Transcript, open_transcript
-from recall.model import times
 from recall.model.entry import MAX_SOURCE, Changes, Draft, Entry, Importance
 from recall.model.errors import InvalidInput
 from recall.model.history import USER, Actor, Written
@@ -24,7 +23,6 @@ from recall.store import entries, projects, writing
 from recall.store.connection import Database
 from recall.system.git import find_repository
 from recall.system.streamed_files import Gaps
-from recall.text.sentences import headline
 
 MAX_DESCRIPTION = 480
 
@@ -107,7 +105,7 @@ def compact_transcript(
     footer = " ".join([f"{credit} a {opened.agent.title} transcript.", *gaps])
     draft = Draft(
         uid=uuid.uuid5(uuid.NAMESPACE_URL, f"recall:hand-off:{agent}:{conversation!a}").hex,
-        topic=_topic(description, digest, note),
+        topic=_topic(description, note),
         summary=summary_of(note),
         details=f"{details_of(note)}\n\n---\n{footer}",
         tags=(CATEGORY,),
@@ -117,7 +115,7 @@ def compact_transcript(
         importance=Importance.TACTICAL,
         category=CATEGORY,
         agent=agent,
-        observed_at=_stamp(digest.metadata.time),
+        observed_at=digest.last_active,
     )
     written, created = _save(db, actor, draft, rename=bool(description.strip()))
     notes = list(gaps)
@@ -136,7 +134,7 @@ def handoff_text(transcript: Transcript, root: Path) -> str:
     """Write the hand-off as Markdown without storing it. Files are named from `root`."""
     digest = Digest.of(transcript.events)
     note = extract(digest, root, transcript.in_time)
-    return f"# {_topic('', digest, note)}\n\n{details_of(note)}"
+    return f"# {_topic('', note)}\n\n{details_of(note)}"
 
 
 def as_markdown(entry: Entry) -> str:
@@ -168,7 +166,9 @@ def _with_answer(answer: str, note: HandoffNote) -> HandoffNote:
 
     return replace(
         note,
+        goal=masked_line(text_in(found, "objective"), 220),
         objective=masked_line(text_in(found, "objective"), 700),
+        earlier_state="",
         state=masked_line(text_in(found, "state"), 700),
         pending=items("pending"),
         decisions=items("decisions"),
@@ -197,14 +197,9 @@ def _project_of(db: Database, folder: str) -> Project | None:
     return projects.identify(db, path) if is_here and find_repository(path) else None
 
 
-def _topic(description: str, digest: Digest, note: HandoffNote) -> str:
-    named = masked_line(description, MAX_DESCRIPTION) or masked_line(digest.metadata.title, 80)
-    return f"Hand-off: {named or headline(note.objective) or 'untitled conversation'}"
-
-
-def _stamp(time: str) -> str | None:
-    moment = times.from_stamp(time)
-    return times.to_stamp(moment) if moment and 1970 < moment.year < 9999 else None
+def _topic(description: str, note: HandoffNote) -> str:
+    named = masked_line(description, MAX_DESCRIPTION) or note.title
+    return f"Hand-off: {named or 'untitled conversation'}"
 
 
 def _gap_notes(gaps: Gaps) -> list[str]:

@@ -21,8 +21,10 @@ from recall.agents.transcript import (
     UserChoice,
     UserMessage,
 )
-from recall.model.secrets import masked_line
-from recall.text.cues import masked_lines, may_hold_a_decision
+from recall.conversations import checks
+from recall.conversations.checks import check_verdict as check_verdict
+from recall.model import times
+from recall.text.cues import may_hold_a_decision
 
 MAX_FILES = 5_000
 MAX_STEPS = 200
@@ -33,15 +35,8 @@ _KEPT_MESSAGES = 300
 _RECENT_MESSAGES = 40
 _MAX_OPEN_CALLS = 200
 _KEPT_CHECKS = 3
-_CHECK_COMMAND = re.compile(
-    r"(?:^|[;&|] *)(?:\w+=\S+ +)*(?:(?:uv|poetry) run |npx |python3? -m |bundle exec |\S*/)?"
-    r"(?:pytest|unittest|tox|nox|ruff check|mypy|pyright|jest|vitest|tsc|eslint|rspec|phpunit|ctest"
-    r"|mvn|gradlew?|(?:npm|pnpm|yarn|bun|make|just|cargo|go|dotnet|mix)(?: run)?"
-    r" (?:test|check|build|lint|typecheck|clippy|vet))(?![\w./-])"
-)
-
-_VERDICT = re.compile(r"\d+ (?:passed|failed|errors?|tests?|problems?)|^(?:ok|FAIL)\b|passed", re.I)
-_VERDICT_REACH = 2_000
+_KEPT_COMMITS = 3
+_KEPT_REPORTS = 8
 
 _Value = TypeVar("_Value")
 
@@ -51,6 +46,7 @@ class Message:
     number: int
     by_person: bool
     text: str
+    after: str = ""  # of a person's message: the reply that came just before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,19 +59,14 @@ class CheckRun:
     changes: int
 
 
-def is_check(command: str) -> bool:
-    """Tell whether a command runs tests, a linter or a build."""
-    return bool(_CHECK_COMMAND.search(command[:500].partition("\n")[0]))
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """`changes` is how many file changes came before it."""
 
-
-def check_verdict(command: str, output: str) -> str:
-    """Pick the masked line of a check's output that says how it went. Other commands have none."""
-    if not (output and is_check(command)):
-        return ""
-    lines = output.splitlines()
-    near_an_end = (*lines[:_VERDICT_REACH], *lines[_VERDICT_REACH:][-_VERDICT_REACH:])
-    verdict = next((line for line in reversed(near_an_end) if _VERDICT.search(line[:300])), "")
-    return masked_line("".join(masked_lines(verdict)).strip("=- "), 160)
+    id: str
+    subject: str
+    changes: int
+    pushed: bool = False
 
 
 @dataclass(slots=True)
@@ -88,6 +79,7 @@ class Digest:
     metadata: Metadata = field(default_factory=Metadata)
     recap: str = ""
     proposal: str = ""
+    first_reply: str = ""
     message_count: int = 0
     change_count: int = 0
     # The person's messages. Of a very long conversation, only the first and the latest.
@@ -98,9 +90,17 @@ class Digest:
     recent: deque[Message] = field(default_factory=lambda: deque(maxlen=_RECENT_MESSAGES))
     choices: deque[UserChoice] = field(default_factory=lambda: deque(maxlen=_RECENT_MESSAGES))
     steps: dict[str, PlanStep] = field(default_factory=dict)
+    plan_written: int = 0  # how many messages came before the last change to `steps`
     changed: dict[str, bool] = field(default_factory=dict)  # path -> it was deleted
     read: dict[str, None] = field(default_factory=dict)
     checks: dict[str, CheckRun] = field(default_factory=dict)
+    commits: deque[Commit] = field(default_factory=lambda: deque(maxlen=_KEPT_COMMITS))
+    pull_request: str = ""
+    # The agent's last words of each turn but the latest.
+    reports: deque[Message] = field(default_factory=lambda: deque(maxlen=_KEPT_REPORTS))
+    # The call that came after the last message, and its result once that is known.
+    last_call: ToolCall | None = None
+    last_result: ToolResult | None = None
     _open_calls: dict[str, ToolCall] = field(default_factory=dict)
 
     @classmethod
@@ -111,6 +111,12 @@ class Digest:
         for call in list(digest._open_calls):
             digest._finish_call(ToolResult(call, None))
         return digest
+
+    @property
+    def last_active(self) -> str | None:
+        """The time of the last record, in the stored form."""
+        moment = times.from_stamp(self.metadata.time)
+        return times.to_stamp(moment) if moment and 1970 < moment.year < 9999 else None
 
     def _add(self, event: TranscriptEvent) -> None:
         match event:
@@ -127,28 +133,36 @@ class Digest:
             case UserChoice(question, answer) if answer:
                 self.choices.append(UserChoice(_clip(question), _clip(answer)))
             case PlanUpdate(steps):
+                self.plan_written = self.message_count
                 self.steps = {
                     f"#{number}": replace(step, text=_clip(step.text))
                     for number, step in enumerate(steps[:MAX_STEPS])
                 }
             case StepUpdate():
+                self.plan_written = self.message_count
                 self._update_step(event)
 
     def _merge_metadata(self, new: Metadata) -> None:
         old = self.metadata
-        self.metadata = Metadata(
-            # A forked conversation opens with its parent's records, so the last id is its own.
-            conversation=new.conversation or old.conversation,
-            folder=old.folder or new.folder,
-            branch=new.branch or old.branch,
-            title=new.title or old.title,
-            time=new.time or old.time,
-        )
+        # A forked conversation opens with its parent's records, so the last id is its own.
+        old.conversation = new.conversation or old.conversation
+        old.folder = old.folder or new.folder
+        old.branch = new.branch or old.branch
+        old.title = new.title or old.title
+        old.time = max(new.time, old.time)  # a queued message bears the time when it was typed
 
     def _add_message(self, text: str, by_person: bool) -> None:
-        message = Message(self.message_count, by_person, _clip(text))
+        last = self.recent[-1] if self.recent else None
+        ends_a_turn = by_person and last and not last.by_person and not self.last_call
+        if last and ends_a_turn:
+            self.reports.append(last)
+        after = last.text if last and ends_a_turn else ""
+        message = Message(self.message_count, by_person, _clip(text), after)
+        self.last_call = self.last_result = None
         self.message_count += 1
         self.recent.append(message)
+        if not (by_person or self.first_reply):
+            self.first_reply = message.text
         if message.by_person:
             early = len(self.first_requests) < _FIRST_REQUESTS
             (self.first_requests if early else self.later_requests).append(message)
@@ -165,6 +179,8 @@ class Digest:
             command=_clip(call.command),
             proposal=_clip(call.proposal),
         )
+        if call.in_order:
+            self.last_call, self.last_result = self._open_calls[call.id], None
         if len(self._open_calls) > _MAX_OPEN_CALLS:
             self._finish_call(ToolResult(next(iter(self._open_calls)), None))
 
@@ -179,12 +195,23 @@ class Digest:
                 _put_last(self.changed, path, path not in call.changed, MAX_FILES)
             for path in call.read:
                 _put_last(self.read, path, None, MAX_FILES)
-        if call.in_order and outcome.output != NOT_RUN and is_check(call.command):
+        if call is self.last_call:
+            self.last_result = outcome
+        if call.in_order and call.command and outcome.output != NOT_RUN:
+            self._note_command(call.command, outcome)
+
+    def _note_command(self, command: str, outcome: ToolResult) -> None:
+        verdict = check_verdict(command, outcome.output)
+        if checks.is_check(command):
             # After a pipe or a `;` the exit code is that of some other program.
-            ok = None if re.search("[|;\n]", call.command.strip()) else outcome.ok
-            verdict = check_verdict(call.command, outcome.output)
-            check = CheckRun(call.command, ok, verdict, self.change_count)
-            _put_last(self.checks, call.command, check, _KEPT_CHECKS)
+            ok = None if re.search("[|;\n]", command.strip()) else outcome.ok
+            check = CheckRun(command, ok, checks.outcome_in(verdict), self.change_count)
+            _put_last(self.checks, command, check, _KEPT_CHECKS)
+        if commit := checks.commit_in(verdict):
+            self.commits.append(Commit(*commit, self.change_count))
+        if outcome.ok and checks.is_push(command):
+            self.commits = deque((replace(c, pushed=True) for c in self.commits), _KEPT_COMMITS)
+        self.pull_request = checks.request_in(verdict) or self.pull_request
 
     def _update_step(self, change: StepUpdate) -> None:
         step = self.steps.get(change.id, PlanStep(""))

@@ -4,27 +4,34 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-from recall.agents.transcript import PlanStep, StepStatus
+from recall.agents.transcript import NOT_RUN, PlanStep, StepStatus, ToolCall, ToolResult
+from recall.conversations.checks import is_failure
 from recall.conversations.digest import Digest, Message
 from recall.conversations.handoff import HandoffNote
+from recall.conversations.quoting import excerpt
+from recall.conversations.titles import heading_of, title_of
 from recall.model.secrets import masked_line
-from recall.model.text import shorten
+from recall.model.text import count, shorten
 from recall.text import cues
 from recall.text.markdown import without_generated
 from recall.text.markdown_writing import code
 
 MAX_ITEMS = 15
 _ALWAYS_SEARCHED = 5
+_PENDING_STEPS = 5
+_FIRST_TURNS, _LATEST_TURNS = 5, 20
+# A last reply shorter than this, such as "Pushed.", does not say what was done.
+_SHORT_REPLY = 300
+# An answer shorter than this may make no sense without the question.
+_SHORT_ANSWER = 60
 
-_SMALL_TALK = re.compile(
-    r"(?:\W*(?:hi|hello|hey|there|ok|okay|yes|yep|no|sure|thanks|thank you|great|good|perfect|nice"
-    r"|please|continue|go on|go ahead|proceed|carry on|keep going|do it|looks|sounds|lgtm|bye"
-    r"|继续|好的|谢谢)\b){0,8}\W*",
-    re.IGNORECASE,
-)
 _THANKS = re.compile("thank|bye|谢谢", re.IGNORECASE)
+_WAITING = "Waiting for an answer: "
+_OUTDATED = " (files were changed after it)"
+_OPTION = re.compile(r"(?<![\w.-])\d(?![\w-]|\.\d)")
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
@@ -32,23 +39,35 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
     """Write the hand-off. The search for decisions and rules ends once `in_time` says no."""
     typed = (*digest.first_requests, *digest.later_requests)
     requests = [replace(m, text=without_generated(m.text)) for m in typed]
-    tasks = [m for m in requests if not _SMALL_TALK.fullmatch(m.text[:200])]
+    tasks = [m for m in requests if not cues.is_small_talk(m.text)]
     recent = _without_farewell(list(digest.recent))
-    reply = next((message.text for message in reversed(recent) if not message.by_person), "")
+    reply = next((message for message in reversed(recent) if not message.by_person), None)
     plan, tracked = _plan(digest)
     changed, read = _files(digest, root)
     decisions, constraints = _decisions_and_constraints([*requests, *digest.deciding], in_time)
     chosen = [
         f"{masked_line(c.question, 200)} → {masked_line(c.answer, 200)}" for c in digest.choices
     ]
-    # The first task is the objective, unless the conversation opened with a recap.
-    later_tasks = tasks if digest.recap else tasks[1:]
+    objective = digest.recap or (tasks[0].text if tasks else "")
+    first = -1 if digest.recap or not tasks else tasks[0].number
+    pending = _pending(digest, recent, plan if tracked else (), tasks)
+    said = [item.removeprefix(_WAITING) for item in pending]
+    state = excerpt(reply.text, 1_500, reply=True, omit=said) if reply else ""
+    report = _earlier_report(digest, reply) if len(state) < _SHORT_REPLY else None
+    if digest.last_call and digest.last_call.proposal:
+        state, report = excerpt(digest.last_call.proposal, 2_500), None
+    answered = [m for m in tasks if report and m.number < report.number]
+    is_document = bool(digest.recap or heading_of(objective))
     return HandoffNote(
-        objective=_gist(digest.recap or (tasks[0].text if tasks else ""), 700),
-        latest_request=_gist(later_tasks[-1].text, 400) if later_tasks else "",
-        pending=_pending(recent, plan if tracked else (), tasks),
-        state=masked_line(cues.before_next_steps(reply) or reply, 700),
-        evidence=tuple(_branch_and_checks(digest)),
+        title=_title(digest, requests),
+        goal=heading_of(objective) or _gist(objective, 220),
+        objective=excerpt(objective, 1_800 if is_document else 1_000),
+        pending=pending,
+        state=state,
+        earlier_state=excerpt(report.text, 1_200, reply=True) if report else "",
+        earlier_request=_gist(answered[-1].text, 100) if answered else "",
+        later_requests=_later_requests([m for m in requests if m.number > first]),
+        evidence=(*_time_and_commits(digest), *_checks(digest)),
         plan=plan,
         plan_is_tracked=tracked,
         decisions=_first_and_latest(_distinct([*chosen, *decisions])),
@@ -56,6 +75,51 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
         changed=changed,
         read=read,
     )
+
+
+def _title(digest: Digest, requests: list[Message]) -> str:
+    first = [message.text for message in requests[:5]] or [digest.recap]
+    return title_of(digest.metadata.title, first, digest.first_reply, digest.metadata.branch)
+
+
+def _later_requests(requests: list[Message]) -> tuple[str, ...]:
+    """Quote the person's turns, each short answer with the question that it answers."""
+    turns = [
+        m for m in requests if not cues.is_small_talk(m.text) or cues.closing_question(m.after)
+    ]
+    # A request that was sent again, perhaps a little changed, counts once.
+    turns = [[*same][-1] for _, same in groupby(turns, _opening)]
+    extra = len(turns) - _FIRST_TURNS - _LATEST_TURNS
+    if extra > 1:
+        del turns[_FIRST_TURNS:-_LATEST_TURNS]
+    quoted = []
+    for message in turns:
+        words = excerpt(message.text, 900 if message is turns[-1] else 400)
+        quoted.append(_with_context(words, message))
+    if extra > 1:
+        quoted.insert(_FIRST_TURNS, f"({extra} more are left out here)")
+    return tuple(quoted)
+
+
+def _opening(message: Message) -> tuple[str, str]:
+    return message.text[:200], message.after if len(message.text) < _SHORT_ANSWER else ""
+
+
+def _with_context(words: str, message: Message) -> str:
+    """Add to a short answer the options that it picks by number, or else the question."""
+    if len(words) >= _SHORT_ANSWER or words.startswith("/") or not message.after:
+        return words
+    options = cues.numbered_items(message.after)
+    if picked := [f"{n}. {options[n]}" for n in _OPTION.findall(words) if n in options]:
+        return f"{words} (of: {'; '.join(f'“{shorten(item, 160)}”' for item in picked)})"
+    asked = "" if words.endswith("?") else cues.closing_question(message.after)
+    return f"{words} (after: “{shorten(asked, 200)}”)" if asked else words
+
+
+def _earlier_report(digest: Digest, reply: Message | None) -> Message | None:
+    """Find the latest full report, for a conversation that ends with a few words."""
+    earlier = (m for m in reversed(digest.reports) if reply and m.number < reply.number)
+    return next((message for message in earlier if len(message.text) >= _SHORT_REPLY), None)
 
 
 def _gist(text: str, limit: int) -> str:
@@ -68,7 +132,7 @@ def _without_farewell(recent: list[Message]) -> list[Message]:
     """Drop a closing exchange of thanks, which does not say where the work stands."""
     match recent:
         case [*earlier, thanks, answer] if thanks.by_person and not answer.by_person:
-            thanked = _SMALL_TALK.fullmatch(thanks.text[:200]) and _THANKS.search(thanks.text)
+            thanked = cues.is_small_talk(thanks.text) and _THANKS.search(thanks.text)
             return earlier if thanked and len(answer.text) < 100 else recent
     return recent
 
@@ -83,7 +147,7 @@ def _plan(digest: Digest) -> tuple[tuple[PlanStep, ...], bool]:
 
 
 def _pending(
-    recent: list[Message], plan: tuple[PlanStep, ...], tasks: list[Message]
+    digest: Digest, recent: list[Message], plan: tuple[PlanStep, ...], tasks: list[Message]
 ) -> tuple[str, ...]:
     items = [
         f"{step.text} (in progress)" if status is StepStatus.IN_PROGRESS else step.text
@@ -91,17 +155,36 @@ def _pending(
         for step in plan
         if step.status is status
     ]
+    # Agents often stop ticking off a plan, and go on to other work.
+    if items and (later := sum(m.number >= digest.plan_written for m in tasks)) > 1:
+        items = [f"{count(len(items), 'open step')} in the plan, last updated {later} requests ago"]
+    elif len(items) > _PENDING_STEPS + 1:
+        items[_PENDING_STEPS:] = [f"{len(items) - _PENDING_STEPS} more steps of the plan"]
     last_task = tasks[-1].number if tasks else -1
     since = [m for m in recent if m.number > last_task and not m.by_person]
-    if tasks and not since:
-        items.insert(0, f"Not answered yet: {_gist(tasks[-1].text, 300)}")
-    if since:
+    asked = _with_context(_gist(tasks[-1].text, 300), tasks[-1]) if tasks else ""
+    if tasks and digest.last_call:
+        items[:0] = [f"Not finished: {asked}", _last_step(digest.last_call, digest.last_result)]
+    elif tasks and not since:
+        items.insert(0, f"Not answered yet: {asked}")
+    if since and not digest.last_call:
         # Only the last word counts: what an earlier reply called next may be done by now.
         items += cues.next_steps(since[-1].text)
-        closing = list(cues.sentences(since[-1].text))[-1:]
-        if closing and closing[0].is_question and since[-1] is recent[-1]:
-            items.append(f"Waiting for an answer: {shorten(closing[0].text, 300)}")
+        if since[-1] is recent[-1] and (question := cues.closing_question(since[-1].text)):
+            items.append(f"{_WAITING}{shorten(question, 300)}")
     return _first_and_latest(_distinct(items))
+
+
+def _last_step(call: ToolCall, result: ToolResult | None) -> str:
+    if call.proposal:
+        approval = "was approved" if result and result.ok else "is not recorded as approved"
+        return f"The transcript ends with the plan below, which {approval}."
+    files = (posixpath.basename(path) for path in (*call.changed, *call.read))
+    step = call.command or f"{call.tool} {call.subject or ', '.join(files)}"
+    how = "has no result" if result is None or result.ok is None else "succeeded"
+    if result and result.ok is False:
+        how = "was stopped or refused" if result.output == NOT_RUN else "failed"
+    return f"The transcript ends at {code(masked_line(step, 160) or 'a call')}, which {how}."
 
 
 def _decisions_and_constraints(
@@ -122,14 +205,32 @@ def _decisions_and_constraints(
     )
 
 
-def _branch_and_checks(digest: Digest) -> Iterator[str]:
+def _time_and_commits(digest: Digest) -> Iterator[str]:
+    if stamp := digest.last_active:
+        yield f"Last active: {stamp[:16]} UTC"
     if (branch := masked_line(digest.metadata.branch, 200)) not in ("", "HEAD"):
         yield f"Branch: {code(branch)}"
+    for commit in digest.commits:
+        is_outdated = commit is digest.commits[-1] and commit.changes < digest.change_count
+        done = "Committed and pushed" if commit.pushed else "Committed"
+        yield f"{done}: {code(commit.id)} {commit.subject}{_OUTDATED if is_outdated else ''}"
+    if digest.pull_request:
+        yield f"Pull request: {digest.pull_request}"
+
+
+def _checks(digest: Digest) -> Iterator[str]:
+    """Describe the checks that were run on the latest code that any was run on."""
+    latest = max((check.changes for check in digest.checks.values()), default=0)
     for check in digest.checks.values():
-        result = {True: "passed", False: "failed", None: "was run"}[check.ok]
-        said = f": {check.verdict}" if check.verdict else ""
-        outdated = " (files were changed after it)" if check.changes < digest.change_count else ""
-        yield f"{code(masked_line(check.command, 160))} {result}{said}{outdated}"
+        if check.changes == latest:
+            result = {True: "passed", False: "failed", None: "was run"}[check.ok]
+            # A line of success for one package adds nothing, and neither does a logged error.
+            agrees = check.ok is None or check.ok != is_failure(check.verdict)
+            said = f": {check.verdict}" if agrees and check.verdict else ""
+            if check.verdict.startswith("ok "):
+                said = ", and its output shows no failure" if check.ok is None else ""
+            outdated = _OUTDATED if latest < digest.change_count else ""
+            yield f"{code(masked_line(check.command, 160))} {result}{said}{outdated}"
 
 
 def _files(digest: Digest, root: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -137,6 +238,9 @@ def _files(digest: Digest, root: Path) -> tuple[tuple[str, ...], tuple[str, ...]
     folder = digest.metadata.folder
     changed = {_relative(path, folder, root): gone for path, gone in digest.changed.items()}
     read = dict.fromkeys(_relative(path, folder, root) for path in digest.read)
+    # Outside the project, only what was written and is still there matters.
+    changed = {path: gone for path, gone in changed.items() if not (gone and path[:1] == "/")}
+    read = dict.fromkeys(path for path in read if path[:1] != "/") or read
     return (
         tuple(
             code(masked_line(p, 300)) + (" (deleted)" if changed[p] else "")

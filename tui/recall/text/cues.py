@@ -13,6 +13,7 @@ _MAX_SENTENCE = 400
 
 _BULLET = re.compile(rf"{BULLET}\s+(?:\[(?P<box>[ xX])\]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+(.+)|\*\*([^*]{1,80})\*\*:?|([^.!?]{1,30}[:：])")
+_NUMBERED = re.compile(r"(?:[A-Z]\w+ )?(\d)[.):] +(.+)")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 # Pasted output, not prose: indented, or opening like a log line, a traceback, code or a table.
@@ -55,7 +56,7 @@ _NEXT_STEP = re.compile(
     r"^(?:next(?: steps?)?|todo|remaining|still to do|left to do|follow-up)\b ?[:,]"
     r"|^next,? (?:i|we)\b|\bnext step is\b|\bstill (?:needs?|have to|has to|fails?|failing)\b"
     r"|\b(?:haven't|have not|hasn't|has not|isn't|is not|aren't|are not)\b.{0,120}\byet\b"
-    r"|\bnot yet\b|\bremains? to be\b|\byou(?:'ll| will) need to\b|下一步|待办|尚未"
+    r"|\bnot yet\b(?! \w+:)|\bremains? to be\b|\byou(?:'ll| will) need to\b|下一步|待办|尚未"
 )
 _DECISION_HEADING = re.compile(r"(?:key |design |technical )*decisions?(?: made)?$|决策")
 _CONSTRAINT_HEADING = re.compile(r"(?:hard |a few |some )?(?:constraints?|(?:ground )?rules)$|约束")
@@ -64,6 +65,12 @@ _NEXT_HEADING = re.compile(
     r"|(?:what(?:'s| is) )?left\b|follow-?ups?|not (?:done|yet)|open (?:items|questions)"
     r"|.{0,30}\b(?:what(?:'s| is)? (?:left|remains)|next steps|remaining (?:work|steps|tasks))\b"
     r"|known issues|下一步|待办"
+)
+_SMALL_TALK = re.compile(
+    r"(?:\W*(?:hi|hello|hey|there|ok|okay|yes|yep|no|sure|thanks|thank you|great|good|perfect|nice"
+    r"|please|continue|go on|go ahead|proceed|carry on|keep going|do it|looks|sounds|lgtm|bye"
+    r"|继续|好的|谢谢)\b){0,8}\W*",
+    re.IGNORECASE,
 )
 # Looked for before any pattern, since a transcript may hold a million replies.
 _DECISION_WORDS = (
@@ -80,6 +87,7 @@ class Statement:
     text: str
     heading: str = ""
     box: str | None = None
+    is_item: bool = False
 
     @property
     def is_question(self) -> bool:
@@ -111,7 +119,7 @@ def sentences(text: str) -> Iterator[Statement]:
     heading = ""
     for line in prose_lines(text):
         if bullet := _BULLET.match(line):
-            yield Statement(_without_bold(line[bullet.end() :]), heading, bullet["box"])
+            yield Statement(_without_bold(line[bullet.end() :]), heading, bullet["box"], True)
         elif titled := _HEADING.fullmatch(line):
             heading = titled[titled.lastindex or 0].strip("* ")
         else:
@@ -136,15 +144,26 @@ def next_steps(text: str) -> list[str]:
     return [*unticked, *_matching((s for s in said if not s.box), _NEXT_HEADING, _NEXT_STEP)]
 
 
-def before_next_steps(text: str) -> str:
-    """Put a report's prose on one line, up to its list of what is left to do."""
-    lines: list[str] = []
-    for line in prose_lines(text):
-        is_heading = _HEADING.fullmatch(line)
-        if lines and is_heading and _NEXT_HEADING.match(_normalized(line).strip("#*: ")):
-            break
-        lines.append(line.lstrip("# "))
-    return " ".join(lines)
+def is_small_talk(text: str) -> bool:
+    """Tell whether a message only greets, thanks, agrees or says to go on."""
+    return bool(_SMALL_TALK.fullmatch(text[:200]))
+
+
+def closing_question(text: str) -> str:
+    """Find the question that a text ends with, or that only its options follow."""
+    said = list(sentences(text)) if "?" in text or "？" in text else []
+    if said and (last := said[-1]).is_question and last.heading.endswith((":", "：")):
+        options = [each.text for each in said if each.heading == last.heading]
+        return f"{last.heading} {' / '.join(options)}"
+    while len(said) > 1 and said[-1].is_item and not said[-1].is_question:
+        said.pop()
+    return " ".join(sentence.text for sentence in said[-2:] if sentence.is_question)
+
+
+def numbered_items(text: str) -> dict[str, str]:
+    """Map each number to the last item, heading or option that bears it."""
+    lines = (line.replace("**", "").lstrip("#- ") for line in prose_lines(text))
+    return {found[1]: found[2] for line in lines if (found := _NUMBERED.match(line))}
 
 
 def plan_steps(text: str) -> list[Statement]:
