@@ -18,8 +18,11 @@ from tests.support import make_repository, recall, zstd
 TOKEN = "ghp_" + "".join(random.Random(1).choices("abcdefghijkLMNOPQRS0123456789", k=36))
 EXPECTED = """\
 ## Objective
-Add retries to the webhook sender. Never change the public API of `send`. It must work on \
-Python 3.11. Why does it fail today?
+> Add retries to the webhook sender. Never change the public API of `send`.
+> It must work on Python 3.11. Why does it fail today?
+> ```
+> ValueError: timeout must be positive
+> ```
 
 ## Pending
 - Add backoff (in progress)
@@ -31,6 +34,7 @@ Python 3.11. Why does it fail today?
 ## State
 Retries are in. One test still fails.
 
+- Last active: 2026-03-01 10:00 UTC
 - Branch: `retries`
 - `pytest -q` failed: 1 failed, 12 passed in 0.41s
 
@@ -75,7 +79,9 @@ def compact(db, shop):
 
 
 def section(done, title):
-    return done.written.entry.details.split(f"## {title}\n")[1].split("\n\n## ")[0]
+    return (
+        done.written.entry.details.split(f"## {title}\n")[1].split("\n\n## ")[0].split("\n\n---")[0]
+    )
 
 
 def test_every_format_gives_the_same_hand_off(compact, shop):
@@ -121,7 +127,7 @@ def test_running_again_updates_the_entry_and_keeps_what_the_user_set(db, compact
     entry = done.written.entry
     assert (entry.id, done.created, entry.archived) == (first.id, False, False)
     assert (entry.topic, entry.tags, entry.pinned) == ("Hand-off: Webhooks, day 1", ("mine",), True)
-    assert "Latest request: Now add a metric" in entry.details
+    assert "## Later requests\n- Now add a metric\n" in entry.details
     assert compact(talk.claude(shop, "another")).created
     assert compact(talk.codex(shop)).created
     assert compact([talk.codex(shop, "fork")[0], *talk.codex(shop)]).created
@@ -132,11 +138,9 @@ def test_closing_thanks_leave_the_state_as_it_was(compact, shop):
     assert done.written.entry.details.startswith(EXPECTED)
 
 
-def test_empty_sections_say_so(compact):
+def test_empty_sections_are_left_out(compact):
     details = compact([said("user", "hi"), said("assistant", "Hello.")]).written.entry.details
-    for words in ("No request was", "No plan was", "No decision was", "No constraint was"):
-        assert f"_{words}" in details
-    assert "\n- " not in details
+    assert details.startswith("## State\nHello.\n\n---")
 
 
 def test_tasks_titles_choices_and_subagents(compact, shop):
@@ -171,7 +175,6 @@ def test_tasks_titles_choices_and_subagents(compact, shop):
     assert section(done, "Decisions") == "- Which broker? → Redis"
     assert section(done, "Files changed") == "- `by_helper.py`\n- `jobs.py`"
     assert section(done, "State").splitlines() == [
-        "- `npm test` passed: Tests: 4 passed (files were changed after it)",
         "- `pytest | tail -1` was run: 2 failed",
     ]
 
@@ -184,7 +187,7 @@ def test_a_proposed_plan_gets_no_invented_states_and_a_refused_one_is_dropped(co
         "- Add it (proposed; state not recorded)",
         "- Test it (proposed; state not recorded)",
     ]
-    assert section(done, "Pending") == "_Nothing was named as pending._"
+    assert "## Pending" not in done.written.entry.details
 
 
 def test_secrets_are_masked_before_anything_is_cut_or_split(compact):
@@ -206,7 +209,7 @@ def test_a_pasted_context_summary_is_not_the_objective(compact):
     pasted = "# Memory Context\n\n## Strategic\n- **Keys** (api): Never log keys.\n\nFix the login"
     done = compact([said("user", pasted), said("assistant", "Fixed.")])
     assert section(done, "Objective") == "Fix the login"
-    assert section(done, "Constraints") == "_No constraint was stated._"
+    assert "Never log keys" not in done.written.entry.details
 
 
 def test_what_the_editor_adds_for_codex_is_not_the_objective(compact):

@@ -16,7 +16,9 @@ from tests.style_skill import samples
 from tests.support import zstd
 
 pytestmark = pytest.mark.timeout(300 + ROUNDS)
-TITLES = "Objective,Pending,State,Plan,Decisions,Constraints,Files changed,Files read"
+TITLES = (
+    "Objective,Pending,State,Later requests,Plan,Decisions,Constraints,Files changed,Files read"
+)
 
 
 def damaged_transcript(folder, random):
@@ -37,7 +39,10 @@ def test_a_damaged_transcript_gives_a_whole_hand_off_or_a_refusal(db, home):
                 assert "holds no" in str(refusal), seed
                 continue
             stored += 1
-            assert ",".join(re.findall("^## (.*)", details, re.MULTILINE)) == TITLES, seed
+            found = re.findall("^## (.*)", details, re.MULTILINE)
+            order = [*TITLES.split(","), "Files read"]
+            assert found == [title for title in order if title in found], seed
+            assert not re.search(r"^## .*\n(?:\n|\Z)", details, re.MULTILINE), seed
             assert escape_controls(details) == details, seed
     assert stored > ROUNDS / 2
 

@@ -57,7 +57,7 @@ async def test_a_tip_from_the_palette_is_kept_filed_and_undone(db, home):
 async def test_compact_explains_a_failure_then_shows_the_hand_off(db, home):
     async with opened(db, "Compact") as ui:
         await ui.press("enter")
-        assert "No Claude Code, Codex or Gemini CLI conversation" in ui.text
+        assert "No Claude Code, Codex, Gemini CLI or OpenCode conversation" in ui.text
         talk.write(home / ".codex/sessions/rollout-1.jsonl", talk.codex(home / "shop"))
         await ui.press("enter")
         assert "- Add backoff (in progress)" in ui.text and "Saved #1" in ui.notices[-1]

@@ -106,6 +106,10 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(folder / "config.toml", folder / "hooks.json")
 
 
+def titles_file() -> Path:
+    return _user_folder() / "session_index.jsonl"
+
+
 def _transcript_files() -> Iterator[Path]:
     for folder in ("sessions", "archived_sessions"):
         yield from (_user_folder() / folder).rglob("rollout-*.jsonl*")

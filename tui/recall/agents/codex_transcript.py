@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from recall.agents.codex import titles_file
 from recall.agents.shell_commands import patch_call, shell_call
 from recall.agents.transcript import (
     NOT_RUN,
@@ -33,6 +34,8 @@ from recall.agents.transcript import (
     text_of,
     texts_of,
 )
+from recall.model.errors import InvalidInput
+from recall.system.streamed_files import Gaps, read_records, read_text
 from recall.text.json_values import as_string, as_table
 
 _INJECTED = re.compile(
@@ -60,6 +63,7 @@ class _Reading:
     """What the later records of a transcript need of the earlier ones."""
 
     header: Metadata | None = None
+    sought_title: bool = False
     # The calls that wait for their output, each with the plan that it sets.
     calls: dict[str, PlanUpdate | None] = field(default_factory=dict)
     answered: dict[str, None] = field(default_factory=dict)
@@ -75,6 +79,10 @@ class _Reading:
             if events := list(self._record(record.get("type"), payload)):
                 yield Metadata(time=as_string(record.get("timestamp")))
                 yield from events
+            own = self.header.conversation if self.header else id_of(payload.get("thread_id"))
+            if own and not self.sought_title:
+                self.sought_title, file = True, titles_file()
+                yield Metadata(title=_titles(file, modified_time(file)).get(own, ""))
 
     def _record(self, kind: object, payload: JsonObject) -> Iterator[TranscriptEvent]:
         match kind, payload.get("type"):
@@ -219,6 +227,17 @@ def _json_object(value: object) -> JsonObject:
     try:
         return as_table(json.loads(value) if isinstance(value, str) else value)
     except (ValueError, RecursionError):
+        return {}
+
+
+@lru_cache(1)
+def _titles(file: Path, modified: int) -> dict[str, str]:
+    """Read the conversations' titles, which Codex keeps apart from their transcripts."""
+    gaps = Gaps()
+    try:
+        rows = read_records(read_text(file, gaps), gaps) if file.is_file() else iter(())
+        return {id_of(row.get("id")): as_string(row.get("thread_name")) for row in rows}
+    except (OSError, InvalidInput):
         return {}
 
 

@@ -94,7 +94,9 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str]]]:
             return
         elif token[-1] == ">":
             redirected = True
-        elif token[0] != "#" and (words or not _BEFORE_A_PROGRAM.fullmatch(token)):
+        elif token[0] == "#" or ">&" in token[:3]:
+            continue
+        elif words or not _BEFORE_A_PROGRAM.fullmatch(token):
             is_quoted = "'" in token or '"' in token or "\\" in token
             word = _QUOTING.sub(r"\1\2\3", token) if is_quoted else token
             (written if redirected else words).append(word)

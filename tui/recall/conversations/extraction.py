@@ -31,7 +31,14 @@ _SHORT_ANSWER = 60
 _THANKS = re.compile("thank|bye|谢谢", re.IGNORECASE)
 _WAITING = "Waiting for an answer: "
 _OUTDATED = " (files were changed after it)"
-_OPTION = re.compile(r"(?<![\w.-])\d(?![\w-]|\.\d)")
+_PICKS_OPTIONS = re.compile(
+    r"(?:\W|\d(?!\d)|\b(?:options?|and|then|yes|yeah|ok|okay|please|let's|do|try|go|with|use|fix"
+    r"|implement|just|first)\b)+",
+    re.IGNORECASE,
+)
+_ANSWER = re.compile(
+    r"^(?:yes|yeah|yep|no|nope|nah|ok|okay|sure)\b|\b(?:it|that|this|them|those|both|all)\b", re.I
+)
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
@@ -50,6 +57,7 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
     ]
     objective = digest.recap or (tasks[0].text if tasks else "")
     first = -1 if digest.recap or not tasks else tasks[0].number
+    last = recent[-1].number if recent else -1
     pending = _pending(digest, recent, plan if tracked else (), tasks)
     said = [item.removeprefix(_WAITING) for item in pending]
     state = excerpt(reply.text, 1_500, reply=True, omit=said) if reply else ""
@@ -66,7 +74,7 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
         state=state,
         earlier_state=excerpt(report.text, 1_200, reply=True) if report else "",
         earlier_request=_gist(answered[-1].text, 100) if answered else "",
-        later_requests=_later_requests([m for m in requests if m.number > first]),
+        later_requests=_later_requests([m for m in requests if first < m.number <= last]),
         evidence=(*_time_and_commits(digest), *_checks(digest)),
         plan=plan,
         plan_is_tracked=tracked,
@@ -109,10 +117,11 @@ def _with_context(words: str, message: Message) -> str:
     """Add to a short answer the options that it picks by number, or else the question."""
     if len(words) >= _SHORT_ANSWER or words.startswith("/") or not message.after:
         return words
-    options = cues.numbered_items(message.after)
-    if picked := [f"{n}. {options[n]}" for n in _OPTION.findall(words) if n in options]:
+    options = cues.numbered_items(message.after) if _PICKS_OPTIONS.fullmatch(words) else {}
+    if picked := [f"{n}. {options[n]}" for n in words if n in options]:
         return f"{words} (of: {'; '.join(f'“{shorten(item, 160)}”' for item in picked)})"
-    asked = "" if words.endswith("?") else cues.closing_question(message.after)
+    is_an_answer = not words.endswith("?") and (words.count(" ") < 3 or _ANSWER.search(words))
+    asked = cues.closing_question(message.after) if is_an_answer else ""
     return f"{words} (after: “{shorten(asked, 200)}”)" if asked else words
 
 

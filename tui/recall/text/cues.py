@@ -13,7 +13,7 @@ _MAX_SENTENCE = 400
 
 _BULLET = re.compile(rf"{BULLET}\s+(?:\[(?P<box>[ xX])\]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+(.+)|\*\*([^*]{1,80})\*\*:?|([^.!?]{1,30}[:：])")
-_NUMBERED = re.compile(r"(?:[A-Z]\w+ )?(\d)[.):] +(.+)")
+_NUMBERED = re.compile(r"(Option )?(\d)[.):] +(.+)")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 # Pasted output, not prose: indented, or opening like a log line, a traceback, code or a table.
@@ -161,9 +161,12 @@ def closing_question(text: str) -> str:
 
 
 def numbered_items(text: str) -> dict[str, str]:
-    """Map each number to the last item, heading or option that bears it."""
+    """Map each number to its option, else to its item. One that several bear is left out."""
     lines = (line.replace("**", "").lstrip("#- ") for line in prose_lines(text))
-    return {found[1]: found[2] for line in lines if (found := _NUMBERED.match(line))}
+    items = [found for line in lines if (found := _NUMBERED.match(line))]
+    items = [found for found in items if found[1]] or items
+    numbers = [found[2] for found in items]
+    return {found[2]: found[3] for found in items if numbers.count(found[2]) == 1}
 
 
 def plan_steps(text: str) -> list[Statement]:
