@@ -16,6 +16,7 @@ WIDE, LOW = (150, 40), (120, 28)
 # Name -> theme, size and keys.
 SHOTS = {
     "browser": ("dark", WIDE, ["j"]),
+    "conversations": ("dark", WIDE, ["h", "p", "/", *"webhook retry", "enter"]),
     "preview": ("dark", WIDE, ["C", "G"]),
     "stats": ("dark", (120, 36), ["p", "s"]),
     "review": ("dark", LOW, ["r"]),

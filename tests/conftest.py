@@ -58,3 +58,11 @@ def time_zone(home):
     with pytest.MonkeyPatch.context() as patch:
         yield lambda name: (patch.setenv("TZ", name), time.tzset())
     time.tzset()
+
+
+@pytest.fixture
+def kept(workspace, home):
+    """Conversations in the current folder, with the default store."""
+    from tests.conversations.keeping import Kept
+
+    return Kept(workspace, home, home / "shop")

@@ -71,10 +71,10 @@ def latency(terminal, key, area):
     return painted and painted - sent
 
 
-def typing(terminal):
+def typing(terminal, queries=QUERIES):
     terminal.send("/")
     list(terminal.paints(0.2))
-    for query in QUERIES:
+    for query in queries:
         yield from (latency(terminal, letter, ROWS) for letter in query)
         yield latency(terminal, "\x15", ROWS)  # ctrl+u empties the box
     terminal.send("\r")

@@ -19,7 +19,10 @@ async def test_the_listing_suits_every_host(db):
         assert '"shop"' in agent.client.instructions
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
     destructive = {name for name, tool in tools.items() if tool.annotations.destructive_hint}
-    assert reading == {f"memory_{n}" for n in ("search", "recall", "ask", "list_tags", "stats")}
+    assert reading == {
+        *(f"memory_{name}" for name in ("search", "recall", "ask", "list_tags", "stats")),
+        *("conversation_search", "conversation_read"),
+    }
     assert destructive == {"memory_update", "memory_delete"}
     assert tools.keys() - reading - destructive == {"memory_store", "memory_link"}
     assert tools["memory_store"].input_schema["required"] == ["topic", "summary", "tags"]

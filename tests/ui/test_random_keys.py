@@ -13,11 +13,11 @@ from tests.ui.driving import browsing
 # The keys that open each screen. Typed into the palette, a name opens those that have no key.
 OPENERS = [
     *"/CnelRsrtvaSI?:",
-    "me",
+    *("me", "h", "h\r", "h/retry\r\r"),
     *(f":{name}\r" for name in ("change the theme", "wire", "show the latest", "sync")),
 ]
 KEYS = [
-    *'jkgGdxyumioOApTPFML*[]"(-:#缓1234',
+    *'jkJKnzgGdxyumioOApTPFML*[]"(-:#缓1234',
     *("space", "enter", "tab", "shift+tab", "up", "down", "left", "right", "pagedown", "backspace"),
 ]
 SIZES = [(80, 24), (200, 60), (120, 30), (60, 20), (100, 12), (20, 6), (3, 2)]

@@ -8,10 +8,11 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from recall.model import times
+from recall.model.conversation import ConversationHit
 from recall.model.entry import Entry, Importance
 from recall.model.entry_text import distinct_source, distinct_summary
 from recall.model.links import Related
-from recall.model.text import escape_controls, one_line
+from recall.model.text import count, escape_controls, one_line
 from recall.model.view import Hit
 from recall.search.highlight import MatchedTerms, snippet, spans
 
@@ -71,6 +72,31 @@ def hit_lines(hit: Hit, terms: MatchedTerms, id_width: int, with_project: bool) 
     shown_already = spans(entry.summary, terms) and not distinct_summary(entry)
     if not shown_already and (excerpt := snippet(entry.details or "", terms)):
         lines.append(indent + dim("↳ ") + _highlighted(_fitted(excerpt, len(indent) + 2), terms))
+    return lines
+
+
+def conversation_lines(hit: ConversationHit, terms: MatchedTerms, with_project: bool) -> list[str]:
+    found = hit.conversation
+    facts = [
+        found.project if with_project else "",
+        found.branch,
+        times.local(found.updated_at, "%Y-%m-%d"),
+        count(found.messages, "message"),
+        "" if found.resumable else "no longer resumable",
+        "partial match" if hit.partial else "",
+    ]
+    lead = dim(one_line(found.short_id))
+    indent = " " * (len(found.short_id) + 2)
+    lines = [
+        f"{lead}  {_highlighted(_fitted(one_line(found.title), len(indent)), terms, strong=True)}",
+        indent
+        + click.style(found.agent, fg="blue")
+        + dim("".join(f" · {one_line(fact)}" for fact in facts if fact)),
+    ]
+    if hit.snippet:
+        lines.append(
+            indent + dim("↳ ") + _highlighted(_fitted(hit.snippet, len(indent) + 2), terms)
+        )
     return lines
 
 

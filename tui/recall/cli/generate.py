@@ -16,6 +16,7 @@ from recall.cli.console import (
     read_stdin,
     report_masked,
 )
+from recall.cli.conversations import opened_and_refreshed
 from recall.cli.options import (
     Command,
     QueryCommand,
@@ -94,6 +95,7 @@ def tips_command(
 Examples:
   recall compact                            this project's newest conversation
   recall compact "Webhook retries, day 2"   the same, with your own topic
+  recall compact --conversation 3f2a91c0    also one whose transcript is gone
   recall compact --transcript rollout.jsonl.zst --tool gemini""",
 )
 @click.argument("description", default="")
@@ -103,21 +105,29 @@ Examples:
     type=click.Path(readable=False, path_type=Path),
     help="A Claude Code, Codex or Gemini CLI transcript (default: this project's newest).",
 )
+@click.option("--conversation", metavar="ID", help="One that 'recall conversations' lists.")
 @tool_option
 @json_option
 def compact_command(
-    description: str, transcript: Path | None, tool: str | None, as_json: bool
+    description: str,
+    transcript: Path | None,
+    conversation: str | None,
+    tool: str | None,
+    as_json: bool,
 ) -> None:
     """Turn a conversation into a hand-off for the next one."""
     from recall.conversations.compact import as_markdown
-    from recall.workspace import generate
+    from recall.workspace import conversations, generate
 
-    with opened() as workspace:
-        if transcript is None:
-            transcript = generate.newest_transcript(workspace)
-            notice(f"Reading {transcript}")
+    if transcript and conversation is not None:
+        raise click.UsageError("Give either --transcript or --conversation.")
+    with opened() if conversation is None else opened_and_refreshed() as workspace:
+        source = transcript if conversation is None else conversations.get(workspace, conversation)
+        if source is None:
+            source = generate.newest_transcript(workspace)
+            notice(f"Reading {source}")
         with progress_bar() as progress:
-            done = generate.compact(workspace, transcript, description, tool, progress)
+            done = generate.compact(workspace, source, description, tool, progress)
     for note in (*done.notes, done.sentence):
         notice(note)
     entry = done.written.entry

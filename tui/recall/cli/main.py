@@ -20,6 +20,7 @@ from recall.model.text import escape_controls
 _LAYOUT = {
     "Browse": {"browse": "browse demo"},
     "Read": {"read": "search show tags context stats"},
+    "Conversations": {"conversations": "conversations read resume"},
     "Write": {"write": "add edit link archive restore purge", "log": "log undo"},
     "Agents": {"agents": "mcp hook setup load", "inspect": "inspect"},
     "Sources": {"sources": "sync import export backup"},
@@ -69,7 +70,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():
             rows = [
-                (name.ljust(11), command.get_short_help_str(limit=200))
+                (name.ljust(13), command.get_short_help_str(limit=200))
                 for name in names
                 if (command := self.get_command(ctx, name))
             ]

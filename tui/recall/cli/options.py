@@ -178,14 +178,15 @@ _SCOPE_FLAGS = (
     click.option("--global", "global_only", is_flag=True, help="Global entries only."),
     click.option("--no-global", is_flag=True, help="Leave the global entries out."),
 )
+_SINCE_FLAG = click.option(
+    "--since", metavar="WHEN", callback=_parse_since, help="Changed since 7d or 2026-03-01."
+)
 _FILTER_FLAGS = (
     click.option("--tag", "tags", metavar="TAG", multiple=True, help="With this tag; repeatable."),
     click.option("--importance", type=IMPORTANCE, multiple=True, help="Of this importance."),
     click.option("--category", metavar="NAME", help="Of this category, such as decision."),
     click.option("--agent", metavar="NAME", help="Written by this agent."),
-    click.option(
-        "--since", metavar="WHEN", callback=_parse_since, help="Changed since 7d or 2026-03-01."
-    ),
+    _SINCE_FLAG,
     click.option("--archived", is_flag=True, help="Include archived entries."),
 )
 
@@ -210,6 +211,12 @@ def scope_options(command: Command) -> Command:
 def filter_options(command: Command) -> Command:
     """Add the scope flags and the filter flags, which are passed as `where`."""
     return _with_flags(command, (*_SCOPE_FLAGS, *_FILTER_FLAGS))
+
+
+def conversation_filter_options(command: Command) -> Command:
+    """Add the scope flags, --agent and --since, which are passed as `where`."""
+    agent = click.option("--agent", type=AGENT, help="Held with this agent.")
+    return _with_flags(command, (*_SCOPE_FLAGS, agent, _SINCE_FLAG))
 
 
 def limit_option(default: int | None) -> Callable[[Command], Command]:

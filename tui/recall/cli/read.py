@@ -35,7 +35,7 @@ Examples:
 @json_option
 def search_command(words: tuple[str, ...], where: FilterFlags, limit: int, as_json: bool) -> None:
     """Find entries; without a query, list the recent ones."""
-    from recall.workspace import find
+    from recall.workspace import conversations, find
 
     query = " ".join(words)
     with opened() as workspace:
@@ -61,6 +61,9 @@ def search_command(words: tuple[str, ...], where: FilterFlags, limit: int, as_js
             notice(" ".join([f"Nothing found in {view.filters.scope.label}.", *advice]))
         elif results.total > limit and not as_json:
             notice(f"{limit:,} of {count(results.total, 'result')}; --limit shows more.")
+        if not as_json and (also := conversations.count_matching(workspace, view)):
+            verb = "matches" if also == 1 else "match"
+            notice(f"{count(also, 'conversation')} {verb} too: 'recall conversations' finds them.")
 
 
 @click.command("show", epilog="Example: recall show 12 97")

@@ -51,6 +51,7 @@ Examples:
   recall sync                         take it all in; run it again at any time
   recall sync --skip claude-mem       leave that tool out, from now on
   recall sync --only docs/adr         just that source, even if it was skipped
+  recall sync --only conversations    just what you and your agents said
   recall search "source:engram"       what came from one tool
 """,
 )
@@ -64,12 +65,13 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
     Looks in every project that your agents have worked in. Finds the memory of Claude Code, Codex,
     Gemini CLI and Serena; CLAUDE.md, AGENTS.md, editors' rules and what they import; memory banks,
     decision records, MCP knowledge graphs, orchestkit, specwright, engram, claude-mem, CCW,
-    basic-memory and the folders named in the config. It never writes to them.
+    basic-memory and the folders named in the config; and the conversations of Claude Code, Codex,
+    Gemini CLI and OpenCode. It never writes to them.
     """
     from recall.workspace import sources
 
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
-        report = sources.sync(workspace, progress, only, skip, check_paths=not dry_run)
+        report = sources.sync(workspace, progress, only, skip, dry_run=dry_run)
     report_problems(report.problems, report.problem_count)
     if report.set_aside and (dry_run or report.changed or not report.outcomes):
         paths = [one_line(short_path(source.path)) for source in report.set_aside]
@@ -172,6 +174,9 @@ def import_command(
     options = ImportOptions(bool(project) or is_global, project, day_first, again, allow_secret)
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.import_path(workspace, path, options, progress)
+        is_backup = report.outcomes[0].source.tool == "backup" and not dry_run
+        if is_backup and (merged := sources.import_conversations(workspace, path, progress)):
+            notice(f"Took in {count(merged, 'conversation')} from the file beside it.")
     outcome = report.outcomes[0]
     report_problems(report.problems, report.problem_count)
     if report.effects[SyncEffect.DELETED]:
@@ -237,8 +242,11 @@ Examples:
 )
 @_destination_argument
 def backup_command(path: Path | None) -> None:
-    """Copy the store, history included, even while others write to it."""
+    """Copy the store, its history and the conversations, even while others write."""
     from recall.workspace import sources
 
     with opened(create=False) as workspace:
-        print_text(str(sources.back_up(workspace, path)))
+        copy, *conversations = sources.back_up(workspace, path)
+    print_text(str(copy))
+    for each in conversations:
+        notice(f"The conversations are beside it, in {each}.")

@@ -41,13 +41,16 @@ Examples:
 def status_command(repair: bool, as_json: bool) -> None:
     """Check the store, its index, the sources, the agents and the clipboard."""
 
-    from recall.workspace.status import repair_store, status_at
+    from recall.workspace.status import repair_conversations, repair_store, status_at
 
     path, config = configured()
     salvaged = None
     if repair and path.is_file():
         with progress_bar() as progress:
             salvaged = repair_store(path, config, progress)
+            moved = None if salvaged else repair_conversations(path, config, progress)
+        if moved:
+            notice(moved)
         if not salvaged:
             notice("Rebuilt the index.")
     if path.is_file() and path.stat().st_size > _SLOW_FROM_BYTES:
@@ -65,11 +68,12 @@ def _lines(status: Status) -> list[str]:
     from recall.cli.formatting import bold, dim
 
     lines = [f"Status: {bold(status.state)}", ""]
+    width = max(10, *(len(check.name) for check in status.checks))
     for check in status.checks:
         mark = click.style(check.level.mark, fg=_COLOURS[check.level])
-        name = bold(check.name.ljust(10))
+        name = bold(check.name.ljust(width))
         lines.append(f"{mark} {name} {one_line(check.summary)}")
-        lines += [" " * 13 + dim(one_line(detail)) for detail in check.details]
+        lines += [" " * (width + 3) + dim(one_line(detail)) for detail in check.details]
     return lines
 
 

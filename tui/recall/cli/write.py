@@ -324,14 +324,28 @@ def _set_archived(ids: tuple[int, ...], archived: bool) -> None:
 Examples:
   recall purge 12            ask, then erase #12 and its history
   recall purge 12 15 --yes
+  recall purge --conversation 3f2a91c0
   recall archive 12          hide it instead, which can be undone""",
 )
-@ids_argument
+@click.argument("ids", metavar="ID...", nargs=-1, type=ENTRY_ID)
+@click.option(
+    "--conversation",
+    "conversation_ids",
+    metavar="ID",
+    multiple=True,
+    help="Erase this conversation instead; no sync brings it back. Repeatable.",
+)
 @yes_option
-def purge_command(ids: tuple[int, ...], yes: bool) -> None:
+def purge_command(ids: tuple[int, ...], conversation_ids: tuple[str, ...], yes: bool) -> None:
     """Erase entries from the file, its indexes and its history, for good."""
+    from recall.cli.conversations import purge_conversations
     from recall.workspace import entries
 
+    if bool(ids) == bool(conversation_ids):
+        raise click.UsageError("Give either the ids of entries, or --conversation ID.")
+    if conversation_ids:
+        purge_conversations(conversation_ids, yes)
+        return
     ids = tuple(dict.fromkeys(ids))
     with opened(create=False) as workspace:
         known = {entry_id: entries.last_known(workspace, entry_id) for entry_id in ids}

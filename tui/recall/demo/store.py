@@ -1,4 +1,4 @@
-"""A store and a checkout to try recall on, played back from the two data files beside this one."""
+"""A store and a checkout to try recall on, played back from the data files beside this one."""
 
 import os
 import subprocess
@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from recall.demo.conversations import add_conversations
 from recall.model import times
 from recall.model.entry import Changes, Draft, Importance
 from recall.model.history import USER, Actor, ActorKind
@@ -82,6 +83,7 @@ def fill(db: Database, checkout: Path) -> None:
             if event.reviewed:
                 history.mark_reviewed(db, [made.id for made in history.of_step(db, current.id)])
     timeline.count_reads()
+    add_conversations(db, checkout, _load("demo_conversations.toml")["conversation"])
 
 
 def make_checkout(folder: Path) -> Path:

@@ -113,6 +113,26 @@ class AskArguments(Arguments):
     project_id: str | None = Field(None, description="Leave out for the current project.")
 
 
+class ConversationArguments(Arguments):
+    project_id: str | None = Field(None, description="Leave out for the current project.")
+    all_projects: bool = Field(False, description="Only if the user asks about other projects.")
+
+
+class ConversationSearchArguments(ConversationArguments):
+    query: str = Field(
+        "",
+        description='Words or a question. Also "a phrase", file:src/app.py, agent:codex and'
+        " since:7d. Leave out for the latest.",
+    )
+    limit: int = Field(8, ge=1, le=MAX_HITS)
+
+
+class ConversationReadArguments(ConversationArguments):
+    id: str = Field(description="From conversation_search.", coerce_numbers_to_str=True)
+    message_id: Id | None = Field(None, description="A hit's, to start reading there.")
+    offset: int = Field(0, ge=0, description="The last reply's next_offset, to read on.")
+
+
 class StoreArguments(Arguments):
     topic: str = Field(description="A short title that someone would search for.")
     summary: str = Field(

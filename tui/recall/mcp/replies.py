@@ -60,7 +60,7 @@ def _dumps(value: object) -> str:
     return to_json(value).decode()  # a third of the time that the json module takes
 
 
-def _size(value: object) -> int:
+def size_of(value: object) -> int:
     return len(_dumps(value).encode())
 
 
@@ -89,7 +89,7 @@ def _masked(value: Any) -> Any:
 
 def _fit(entries: list[Json]) -> None:
     _shorten(entries, "details", least=0)
-    if _size(entries) > MAX_BYTES:
+    if size_of(entries) > MAX_BYTES:
         for entry in entries:
             for key in _OUR_KEYS:
                 if key == "uid" or not entry[key]:
@@ -99,19 +99,19 @@ def _fit(entries: list[Json]) -> None:
 
 def _shorten(entries: list[Json], key: str, least: int) -> None:
     """Cut the long texts under `key` to equal shares of the room that the short ones leave."""
-    holders = sorted((entry for entry in entries if entry[key]), key=lambda e: _size(e[key]))
+    holders = sorted((entry for entry in entries if entry[key]), key=lambda e: size_of(e[key]))
     bare = [entry | {key: "…", "truncated": True} if entry[key] else entry for entry in entries]
-    room = MAX_BYTES - _size(bare)
+    room = MAX_BYTES - size_of(bare)
     for done, entry in enumerate(holders):
         share = max(room // (len(holders) - done), least)
-        if _size(entry[key]) > share + len('"…"'.encode()):
+        if size_of(entry[key]) > share + len('"…"'.encode()):
             entry[key], entry["truncated"] = _head(entry[key], share) + "…", True
-        room -= _size(entry[key]) - _size("…")
+        room -= size_of(entry[key]) - size_of("…")
 
 
 def _head(text: str, size: int) -> str:
     """Return the start of the text that takes at most `size` bytes inside a JSON string."""
     head = text[:size]
-    while (taken := _size(head) - 2) > size:
+    while (taken := size_of(head) - 2) > size:
         head = head[: len(head) * size // taken]
     return head

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import types
 
-from recall.mcp import arguments, operations
+from recall.mcp import arguments, conversations, operations
 from recall.mcp.replies import Reply
 from recall.workspace.core import Workspace
 
@@ -148,6 +148,24 @@ _ALL = (
         operations.delete,
         "Archive a memory that no longer holds. Use permanent only for a mistake or when the user "
         "asks. The user can undo both; only they can erase a leaked secret, by `recall purge ID`.",
+    ),
+    Tool(
+        "conversation_search",
+        "Search past conversations",
+        ToolKind.ANSWERS,
+        arguments.ConversationSearchArguments,
+        conversations.search,
+        "Search the user's past conversations with any coding agent, best first, each with its "
+        "best passage. Use it when the user refers to an earlier conversation, or to learn why a "
+        "file was changed, and memory_search has nothing.",
+    ),
+    Tool(
+        "conversation_read",
+        "Read a past conversation",
+        ToolKind.ANSWERS,
+        arguments.ConversationReadArguments,
+        conversations.read,
+        "Read one page of a past conversation, as a quotation.",
     ),
 )
 TOOLS = {tool.name: tool for tool in _ALL}

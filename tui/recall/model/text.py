@@ -22,6 +22,11 @@ def escape_controls(text: str) -> str:
     return _CONTROLS.sub(_visible_symbol, text.replace("\r\n", "\n"))
 
 
+def without_terminal_codes(text: str) -> str:
+    """Drop the colour and cursor codes of a program's output, which could also hide a secret."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text) if "\x1b" in text else text
+
+
 def one_line(text: str) -> str:
     """Join text into a single line, with its control characters escaped."""
     return escape_controls(" ".join(text.split()))

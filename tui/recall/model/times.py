@@ -16,6 +16,11 @@ def to_stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "seconds")
 
 
+def from_seconds(seconds: float) -> str:
+    """Convert a file's time, in seconds since 1970, to the stored form."""
+    return to_stamp(datetime.fromtimestamp(seconds, UTC))
+
+
 def now() -> str:
     return to_stamp(datetime.now(UTC))
 

@@ -59,6 +59,7 @@ class Filters:
     category: str | None = None
     agent: str | None = None
     source: str | None = None  # a part of `source`, case-blind
+    files: tuple[str, ...] = ()  # about each of these files or folders, from the project's root
     topic: str | None = None  # a part of the topic, case-blind
     since: str | None = None  # updated at or after this stored time
     before: str | None = None  # updated before this stored time

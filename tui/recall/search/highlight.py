@@ -10,6 +10,8 @@ from recall.model.text import one_line
 from recall.text.terms import ATOM, fold, parts_of, stem
 
 _MAX_SPANS = 2_000
+_SPANS_COMPARED = 16
+_TOGETHER = 70  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +40,28 @@ def spans(text: str, terms: MatchedTerms) -> list[tuple[int, int]]:
 def snippet(text: str, terms: MatchedTerms, width: int = 160) -> str | None:
     """Cut one line from around the first match. Return None if the text has none."""
     first = min(_first_spans(text, terms, 1), default=None)
-    if first is None:
-        return None
-    start = max(0, first[0] - min(width // 4, 24))
-    if start and (space := re.search(r"\s", text[start : first[0]])):
+    return None if first is None else _line_from(text, first[0], width)
+
+
+def best_snippet(text: str, terms: MatchedTerms, width: int) -> tuple[str, int]:
+    """Cut one line from where the most different matches stand together, else from the start.
+
+    Return it, and where in it the first of those matches is.
+    """
+    found = sorted(_first_spans(text, terms, _SPANS_COMPARED))
+    words = [(start, stem(fold(text[start:end]))) for start, end in found]
+
+    def variety(first: int) -> int:
+        return len({word for start, word in words if 0 <= start - first < _TOGETHER})
+
+    start, end = max(found, key=lambda span: variety(span[0]), default=(0, 0))
+    line = _line_from(text, start, width)
+    return line, max(line.find(text[start:end]), 0)
+
+
+def _line_from(text: str, match: int, width: int) -> str:
+    start = max(0, match - min(width // 4, 24))
+    if start and (space := re.search(r"\s", text[start:match])):
         start += space.end()
     line = one_line(text[start : start + width * 4])
     cut = len(line) > width - 2 or start + width * 4 < len(text)

@@ -10,7 +10,6 @@ The index is append-only: a changed entry gets a new slot, and only its last one
 A change to these bytes needs a migration that resets the index.
 """
 
-import re
 import zlib
 from array import array
 from collections.abc import Sequence
@@ -64,16 +63,15 @@ _MAX_DETAILS_WEIGHT = 2.5
 _MAX_DETAILS_LENGTH = 300
 
 SHORT_PREFIX = 2  # prefixes up to this length are terms of their own; longer ones are looked up
-_PLAIN_WORD = re.compile("[a-z]{2,80}")
+_AROUND_WORDS = "\"'`.,:;!?*=|/()[]{}<>"  # none of these starts or ends a word
 
 
-class _Token(NamedTuple):
-    """What one run of characters between spaces adds to the index."""
+class _Atom(NamedTuple):
+    """What one atom adds to the index, with its terms by their numbers."""
 
-    sequence: str  # the terms that phrases are matched against, between spaces
-    terms: tuple[str, ...]  # every term that finds it
-    words: tuple[tuple[str, str], ...]  # for the vocabulary: (word, term)
-    length: int
+    term: str  # what phrases are matched against
+    terms: list[int]
+    prefixes: set[int]
 
 
 def prefix_term(prefix: str) -> str:
@@ -92,33 +90,6 @@ def topic_key(topic: str) -> int:
     return zlib.crc32(" ".join(words).encode("utf-8", "replace"))
 
 
-def _analyse(token: str) -> _Token:
-    if _PLAIN_WORD.fullmatch(token):  # most are, and this saves an eighth of the encoding time
-        term = stem(token)
-        prefixes = (prefix_term(token[:1]), prefix_term(token[:SHORT_PREFIX]))
-        return _Token(term, (term, *prefixes), ((token, term),), 1)
-    sequence: list[str] = []
-    terms: list[str] = []
-    words: list[str] = []
-    for compound in compounds(token):
-        if UNSPACED_RUN.match(compound):
-            sequence.extend(compound)
-            terms.extend((*compound, *pairs_of(compound)))
-            continue
-        atoms = atoms_of(compound)
-        for atom in atoms:
-            parts = parts_of(atom)
-            sequence.append(stem(fold(atom)))
-            words.extend((fold(atom), *parts))
-            terms.extend(part_term(stem(part)) for part in parts)
-        if atoms != [compound] and len(compound) <= LONGEST_WORD:
-            words.append(fold(compound))
-    stemmed = tuple((word[:LONGEST_WORD], stem(word)) for word in words)
-    terms.extend(term for _, term in stemmed)
-    terms.extend({prefix_term(word[:n]) for word in words for n in range(1, SHORT_PREFIX + 1)})
-    return _Token(" ".join(sequence), tuple(terms), stemmed, len(sequence))
-
-
 @dataclass(frozen=True, slots=True)
 class IndexBatch:
     """Entries in the form that is appended to the index."""
@@ -129,39 +100,78 @@ class IndexBatch:
     sequences: list[str]  # for each slot, its terms in order
 
 
+class _TermNumbers(dict[str, int]):
+    def __missing__(self, term: str) -> int:
+        self[term] = number = len(self)
+        return number
+
+
 class TokenCache(dict[str, int]):
-    """Numbers each distinct token, and analyses it once however many batches use it."""
+    """Numbers each distinct run of characters between spaces, and analyses it once for all batches.
+
+    Paths and identifiers are many, but made of few atoms, so those are analysed once too.
+    """
 
     def __init__(self) -> None:
-        self.sequences: list[str] = []
+        self.sequences: list[str] = []  # each token's terms in order, for phrases
         self.lengths = array("i")
-        self.terms: list[str] = []
+        self.terms = _TermNumbers()
         # Token n's terms are those numbered in term_numbers[term_edges[n] : term_edges[n + 1]].
         self.term_numbers, self.term_edges = array("i"), array("i", [0])
         self.unsaved_words: dict[str, str] = {}
-        self._number_of: dict[str, int] = {}
+        self._atoms: dict[str, _Atom] = {}
 
     def __missing__(self, text: str) -> int:
-        token = _analyse(text)
-        for term in token.terms:
-            if term not in self._number_of:
-                self._number_of[term] = len(self.terms)
-                self.terms.append(term)
-        self.term_numbers.extend(map(self._number_of.__getitem__, token.terms))
-        self.term_edges.append(len(self.term_numbers))
-        self.sequences.append(token.sequence)
-        self.lengths.append(token.length)
-        self.unsaved_words.update(token.words)
-        self[text] = number = len(self)
+        bare = text.strip(_AROUND_WORDS)
+        self[text] = number = self[bare] if bare != text else self._add_token(text)
         return number
+
+    def _add_token(self, text: str) -> int:
+        sequence: list[str] = []
+        numbers, prefixes = self.term_numbers, set()
+        for compound in (text,) if text.isascii() and text.isalnum() else compounds(text):
+            if not compound.isascii() and UNSPACED_RUN.match(compound):
+                sequence += compound
+                numbers.extend(map(self.terms.__getitem__, (*compound, *pairs_of(compound))))
+                continue
+            atoms = [compound] if compound.isalnum() else atoms_of(compound)
+            for each in atoms:
+                atom = self._atoms.get(each) or self._add_atom(each)
+                sequence.append(atom.term)
+                numbers.fromlist(atom.terms)
+                prefixes |= atom.prefixes
+            if atoms != [compound] and len(compound) <= LONGEST_WORD:
+                numbers.append(self.terms[self._add_word(fold(compound), prefixes)])
+        numbers.extend(prefixes)
+        self.term_edges.append(len(numbers))
+        self.sequences.append(" ".join(sequence))
+        self.lengths.append(len(sequence))
+        return len(self.lengths) - 1
+
+    def _add_atom(self, text: str) -> _Atom:
+        prefixes: set[int] = set()
+        terms = [self._add_word(fold(text), prefixes)]
+        for part in () if text.islower() and text.isalpha() else parts_of(text):
+            term = self._add_word(part, prefixes)
+            terms += (term, part_term(term))
+        self._atoms[text] = atom = _Atom(terms[0], [self.terms[term] for term in terms], prefixes)
+        return atom
+
+    def _add_word(self, word: str, prefixes: set[int]) -> str:
+        """Put a word in the vocabulary and its short prefixes in `prefixes`. Return its term."""
+        prefixes.add(self.terms[prefix_term(word[:1])])
+        prefixes.add(self.terms[prefix_term(word[:SHORT_PREFIX])])
+        self.unsaved_words[word[:LONGEST_WORD]] = term = stem(word)
+        return term
 
 
 def encode_entries(
     entries: Sequence[UnindexedEntry], first_slot: int, tokens: TokenCache
 ) -> IndexBatch:
     """Encode entries for the slots from `first_slot` on."""
+    number_of, sequence_of = tokens.__getitem__, tokens.sequences.__getitem__
     texts = [
-        list(map(tokens.__getitem__, text.split()))
+        list(map(number_of, text.split())) if text else []
         for entry in entries
         for text in (entry.topic or "", " ".join(entry.tags), entry.summary, entry.details)
     ]
@@ -169,7 +179,7 @@ def encode_entries(
     token_at = np.fromiter(chain.from_iterable(texts), np.intp)
     text_at = np.repeat(np.arange(len(texts)), list(map(len, texts)))
     lengths = np.bincount(text_at, np.array(tokens.lengths)[token_at], len(texts))
-    lines = [" ".join(filter(None, map(tokens.sequences.__getitem__, text))) for text in texts]
+    lines = [" ".join(filter(None, map(sequence_of, text))) if text else "" for text in texts]
     return IndexBatch(
         _encode_records(entries, lengths.reshape(-1, len(_FIELDS))).tobytes(),
         _encode_postings(tokens, token_at, text_at, len(entries), first_slot),
@@ -186,7 +196,7 @@ def _encode_records(
     counted = np.minimum(lengths, [np.inf, np.inf, np.inf, _MAX_DETAILS_LENGTH])
     records["id"] = [entry.entry_id for entry in entries]
     records["length"] = (counted * np.minimum(_FIELD_WEIGHTS, 1)).sum(axis=1)
-    records["topic_key"] = [topic_key(entry.topic or "") for entry in entries]
+    records["topic_key"] = [topic_key(entry.topic) if entry.topic else 0 for entry in entries]
     records["topic_length"] = np.minimum(lengths[:, _TOPIC], 255)
     records["level"] = [DELETED if entry.topic is None else entry.level for entry in entries]
     records["created"] = np.clip([entry.created for entry in entries], 0, 2**32 - 1)
@@ -226,7 +236,8 @@ def _encode_postings(
     firsts = np.flatnonzero(np.diff(terms, prepend=-1))
     edges = [*(firsts * POSTING.itemsize).tolist(), len(data)]
     blobs = map(data.__getitem__, map(slice, edges, edges[1:]))
-    return dict(zip(map(tokens.terms.__getitem__, terms[firsts].tolist()), blobs, strict=True))
+    names = list(tokens.terms)
+    return dict(zip(map(names.__getitem__, terms[firsts].tolist()), blobs, strict=True))
 
 
 def index_faults(db: Database) -> list[str]:

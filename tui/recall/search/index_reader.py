@@ -112,18 +112,17 @@ class SlotTable:
 class IndexReader:
     """The index at one moment: its slots, postings, vocabulary and phrases."""
 
-    def __init__(self, db: Database, saved: "_SavedIndex", unsaved: IndexBatch) -> None:
-        self._db, self._saved, self._unsaved = db, saved, unsaved
-        self._saved_slots = saved.table.size
-        self.table = SlotTable(unsaved.records, saved.table) if unsaved.records else saved.table
+    def __init__(self, db: Database, saved: SlotTable, unsaved: IndexBatch = _EMPTY_BATCH) -> None:
+        self._db, self._unsaved, self._saved_slots = db, unsaved, saved.size
+        self.table = SlotTable(unsaved.records, saved) if unsaved.records else saved
 
     def passing(self, filters: Filters) -> Mask:
-        """Flag the slots whose entries pass the filters."""
-        return self._saved.filters.passing(filters, self.table, self._saved_slots)
+        """Flag the slots that pass the filters. Only a subclass knows what they apply to."""
+        return self.table.live
 
     def supersedes(self) -> Slots:
         """Return two rows: the successors' slots, and the slots of what each supersedes."""
-        return self._saved.supersedes.slots_in(self.table)
+        return np.empty((2, 0), np.intp)
 
     def postings(self, terms: Sequence[str]) -> NDArray[np.uint32]:
         saved = index.postings_of(self._db, terms, self._saved_slots)
@@ -145,11 +144,23 @@ class IndexReader:
 
     def with_phrase(self, phrases: Sequence[tuple[str, bool]]) -> Mask:
         """Flag the slots with any of these `(terms in a row, whether the last is a prefix)`."""
-        mask = self.table.mask_of(_parse_integers(index.phrase_slots_csv(self._db, phrases)))
+        mask = self.table.mask_of(parse_integers(index.phrase_slots_csv(self._db, phrases)))
         needles = [f" {terms}" if is_prefix else f" {terms} " for terms, is_prefix in phrases]
         for slot, sequence in enumerate(self._unsaved.sequences, self._saved_slots):
             mask[slot] = any(needle in f" {sequence} " for needle in needles)
         return mask
+
+
+class _EntryReader(IndexReader):
+    def __init__(self, db: Database, saved: "_SavedIndex", unsaved: IndexBatch) -> None:
+        super().__init__(db, saved.table, unsaved)
+        self._saved = saved
+
+    def passing(self, filters: Filters) -> Mask:
+        return self._saved.filters.passing(filters, self.table, self._saved_slots)
+
+    def supersedes(self) -> Slots:
+        return self._saved.supersedes.slots_in(self.table)
 
 
 def open_index(db: Database, whole: bool) -> tuple[IndexReader, bool]:
@@ -170,7 +181,7 @@ def open_index(db: Database, whole: bool) -> tuple[IndexReader, bool]:
             saved.table = SlotTable(added, saved.table)
         pending = index.read_pending(db, -1, sys.maxsize) if with_unsaved else []
         unsaved = encode_entries(pending, state.slots, TokenCache()) if pending else _EMPTY_BATCH
-        cache.latest = key, IndexReader(db, saved, unsaved)
+        cache.latest = key, _EntryReader(db, saved, unsaved)
     return cache.latest[1], complete
 
 
@@ -242,7 +253,7 @@ class _FilterCache:
         return mask & table.live
 
     def _ids_passing(self, filters: Filters) -> Ids:
-        return np.sort(_parse_integers(entries.matching_ids_csv(self._db, filters)))
+        return np.sort(parse_integers(entries.matching_ids_csv(self._db, filters)))
 
 
 def _changes_without_revision(filters: Filters) -> bool:
@@ -281,9 +292,9 @@ class _SupersedesCache:
         return self._read(None)
 
     def _read(self, successors: list[int] | None) -> Ids:
-        return _parse_integers(links.supersedes_csv(self._db, successors)).reshape(-1, 2)
+        return parse_integers(links.supersedes_csv(self._db, successors)).reshape(-1, 2)
 
 
-def _parse_integers(text: str) -> Ids:
+def parse_integers(text: str) -> Ids:
     """Parse comma-separated integers, which SQLite hands over much faster than as rows."""
     return np.fromstring(text, dtype=np.int64, sep=",")

@@ -1,6 +1,7 @@
 """Bring the search index up to date, one short transaction at a time."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -40,7 +41,7 @@ def index_some(db: Database) -> int:
         return 0
     if index.state(db).has_pending:
         _reset_if_mostly_outdated(db)
-        _index_batch(db, None)
+        index_batch(db, None)
         return index.pending_count(db) or (vectors.missing_count(db) if vectors.model(db) else 0)
     if vectors.model(db):
         from recall.search.semantic import embed_some
@@ -59,11 +60,11 @@ def catch_up(db: Database, progress: Progress | None = None) -> None:
     while left > index.IN_MEMORY:
         if progress:
             progress.report(max(total - left, 0), total)
-        _index_batch(db, None)
+        index_batch(db, None)
         left = index.pending_count(db)
     with suppress(StoreError):
         for _ in range(left):
-            if not _index_batch(db, 0):
+            if not index_batch(db, 0):
                 break
 
 
@@ -77,17 +78,26 @@ def _reset_if_mostly_outdated(db: Database, wait: float | None = None) -> None:
         index.reset(db, wait)
 
 
-def _index_batch(db: Database, wait: float | None) -> bool:
-    """Append one batch of waiting entries to the index. Return False if there were none."""
+def index_batch(
+    db: Database,
+    wait: float | None,
+    read_pending: Callable[[Database, int, int], list[index.UnindexedEntry]] = index.read_pending,
+    more_to_come: bool = False,
+) -> bool:
+    """Append one batch of waiting texts to a file's index. Return False if there were none."""
     from recall.search.index_format import TokenCache, encode_entries
 
     state = db.attached(_IndexerState)
     with db.snapshot():
         seen = index.state(db)
-        pending = index.read_pending(db, _MAX_ENTRIES, state.characters)
+        pending = read_pending(db, _MAX_ENTRIES, state.characters)
     if not pending:
         return False
-    if state.tokens is None or state.epoch != seen.epoch or len(state.tokens) > _MAX_CACHED_TOKENS:
+    if (
+        state.tokens is None
+        or state.epoch != seen.epoch
+        or len(state.tokens.lengths) > _MAX_CACHED_TOKENS
+    ):
         state.epoch, state.tokens = seen.epoch, TokenCache()
     batch = encode_entries(pending, seen.slots, state.tokens)
     postings, words = sorted(batch.postings.items()), sorted(batch.words.items())
@@ -99,6 +109,6 @@ def _index_batch(db: Database, wait: float | None) -> bool:
         index.append(db, pending, batch.records, postings, words, batch.sequences)
         state.resize_batch(time.perf_counter() - start)
     state.tokens.unsaved_words.clear()
-    if not index.state(db).has_pending:
+    if not (more_to_come or index.state(db).has_pending):
         state.tokens = None  # give the memory back
     return True

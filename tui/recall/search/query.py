@@ -4,6 +4,7 @@ Half-typed syntax is completed or taken as text, never refused. This module must
 listings and the search box use it before any search runs.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,9 @@ from recall.text.terms import QUESTION_WORDS, STOP_WORDS, UNSPACED_RUN, compound
 
 MAX_QUERY = 4_000
 MAX_DEPTH = 32
-FILTER_NAMES = ("tag", "project", "importance", "category", "agent", "source", "since", "is")
+FILTER_NAMES = (
+    *("tag", "project", "importance", "category", "agent", "source", "since", "is", "file"),
+)
 STATES = (
     *("pinned", "stale", "archived", "conflict", "new", "superseded"),
     *("instruction", "learned", "doubled", "unused"),
@@ -143,6 +146,9 @@ def apply_filter(field: FilterNode, filters: Filters) -> Filters | None:
     match field.name, _completed_value(field):
         case "tag", _:
             return replace(filters, tags=(*filters.tags, value))
+        case "file", _ if not value.startswith("//"):  # that would be a URL
+            path = posixpath.normpath(value.replace("\\", "/"))
+            return filters if path == "." else replace(filters, files=(*filters.files, path))
         case "id", _:
             return replace(_widened(field, filters), ids=(*(filters.ids or ()), int(value)))
         case "project", _:

@@ -107,7 +107,7 @@ def _sorted_slots(scores: Scores, ids: Ids, slots: Slots) -> Slots:
     return slots[np.lexsort((-ids[slots], -scores[slots]))]
 
 
-class _WordScores(ScoreSum):
+class WordScores(ScoreSum):
     """The scores of a query's plain words. An entry without a required one is a partial hit."""
 
     def __init__(self, matcher: Matcher, query: Query) -> None:
@@ -160,17 +160,24 @@ class _WordScores(ScoreSum):
         return match
 
 
-def rank(reader: IndexReader, query: Query, blend: Blend | None = None) -> Ranking:
-    """Score the words and the strict syntax, filter, then apply the boosts in turn."""
+def rank(
+    reader: IndexReader, query: Query, blend: Blend | None = None, bonus: Scores | None = None
+) -> Ranking:
+    """Score the words and the strict syntax, filter, then apply the boosts in turn.
+
+    `bonus` is added to each hit's score, and makes no hit by itself.
+    """
     matcher = Matcher(reader, _QUESTION_TOPIC_GAIN if query.question else TOPIC_GAIN)
     table, allowed = reader.table, reader.passing(query.filters)
-    words = _WordScores(matcher, query)
+    words = WordScores(matcher, query)
     if query.strict:
         strict = matcher.node(AllOf(query.strict))
         allowed = allowed & (strict > 0)
         words.scores += strict
     scores = words.scores
     scores *= allowed
+    if bonus is not None:
+        scores += bonus * (scores > 0)
     if query.question and words.required:
         coverage = np.divide(words.counts, words.required, dtype=np.float32)
         scores = _boost_answers(table, query.text, scores, coverage)
@@ -250,7 +257,7 @@ def _with_neighbours(table: SlotTable, scores: Scores) -> Scores:
     return result
 
 
-def _keep_best_partial(table: SlotTable, scores: Scores, words: _WordScores, loose: bool) -> Slots:
+def _keep_best_partial(table: SlotTable, scores: Scores, words: WordScores, loose: bool) -> Slots:
     """Zero all but the best partial hits and return those. Unless `loose`, they need a word."""
     whole = words.counts == words.required
     partial: Slots = np.empty(0, np.intp)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall.agents.tools import CROSS_PROJECT_FILES
+from recall.model.conversation import SOURCE_NAME
 from recall.model.entry import Draft
 from recall.model.errors import InvalidInput
 from recall.sources.keywords import ProjectNames
@@ -90,7 +91,7 @@ class Source:
         if self.below and not self.project:
             return self.below[0] if len(self.below) == 1 else f"{len(self.below)} projects"
         is_handbook = (self.tool, self.path.name) in CROSS_PROJECT_FILES
-        mixed = self.path.suffix == ".db" or self.tool == "shared" or is_handbook
+        mixed = self.path.suffix == ".db" or self.tool in ("shared", SOURCE_NAME) or is_handbook
         return self.project or ("various" if mixed else "global")
 
 

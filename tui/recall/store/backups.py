@@ -58,5 +58,6 @@ def backup_before_migration(store: Path, version: int) -> Path:
 def backups_of(db: Database) -> list[Path]:
     """List the backups beside the store, and those written elsewhere that still exist."""
     beside = db.path.parent.glob(f"{glob.escape(db.path.name)}.*.bak")
+    beside = (path for path in beside if not path.stem.endswith(".conversations"))
     elsewhere = map(Path, metadata.get_setting(db, "backups") or [])
     return sorted({path for path in (*beside, *elsewhere) if path.is_file()})

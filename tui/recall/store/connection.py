@@ -57,6 +57,16 @@ class Database(sqlite3.Connection):
         instance: T = self._attached[make]
         return instance
 
+    def close(self) -> None:
+        """Close the connection, and whatever is attached to it that can be closed."""
+        for instance in self._attached.values():
+            if hasattr(instance, "close"):
+                instance.close()
+        super().close()
+
+    def before_writing(self) -> None:
+        specwright.repair_index(self)
+
     @contextmanager
     def transaction(self, wait: float | None = None, *, derived: bool = False) -> Iterator[None]:
         """Write all or nothing. A transaction inside another one joins it.
@@ -76,7 +86,7 @@ class Database(sqlite3.Connection):
                 with self.waiting(self.wait if wait is None else wait):
                     self.execute("BEGIN IMMEDIATE")
                 self._writing = True
-                specwright.repair_index(self)
+                self.before_writing()
                 yield
                 self.execute("COMMIT")
             finally:

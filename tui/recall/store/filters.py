@@ -139,6 +139,7 @@ def row_conditions(filters: Filters) -> list[Condition]:
     ):
         if wanted:
             parts.append(Condition(sql))
+    parts += map(_about_file, filters.files)
     for column, part in (("source", filters.source), ("topic", filters.topic)):
         if part:
             parts.append(_containing(column, part))
@@ -161,6 +162,19 @@ def order_by(sort: Sort | None) -> str:
 
 def _tagged(operator: str, names: tuple[str, ...]) -> Condition:
     return Condition(f"r.id {operator} ({_TAGGED})", (json_list(n.casefold() for n in names),))
+
+
+def _about_file(path: str) -> Condition:
+    """Match the mirrors of a file, the rules whose scope covers it, and the texts that name it."""
+    text = "(topic || ' ' || summary || ' ' || coalesce(details, ''))"
+    return Condition(
+        "(EXISTS (SELECT 1 FROM recall_checkouts c WHERE r.origin_path IS NOT NULL"
+        "  AND instr(r.origin_path || '/', c.path || '/' || ? || '/') = 1)"
+        " OR (r.origin_scope IS NOT NULL AND scope_covers(r.origin_scope, ?))"
+        " OR r.id IN (SELECT id FROM memory_entries"
+        f"  WHERE CASE WHEN instr({text}, ?) THEN names_path({text}, ?) END))",
+        (path, path, path.rpartition("/")[2], path),
+    )
 
 
 def _containing(column: str, part: str) -> Condition:

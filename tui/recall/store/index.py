@@ -111,13 +111,13 @@ def append(
     db.execute("UPDATE recall_state SET index_slots = index_slots + ?", (len(pending),))
 
 
-def reset(db: Database, wait: float | None = None) -> None:
-    """Empty the index. It is built again when it is next needed."""
+def reset(db: Database, wait: float | None = None, table: str = "recall_entries") -> None:
+    """Empty the index. It is built again from the rows of `table` when it is next needed."""
     with db.transaction(wait, derived=True):
-        for table in ("recall_slots", "recall_postings", "recall_words", "recall_pending"):
-            db.execute(f"DELETE FROM {table}")
+        for own in ("recall_slots", "recall_postings", "recall_words", "recall_pending"):
+            db.execute(f"DELETE FROM {own}")
         db.execute("INSERT INTO recall_phrases(recall_phrases) VALUES ('delete-all')")
-        db.execute("INSERT INTO recall_pending(entry_id) SELECT id FROM recall_entries")
+        db.execute(f"INSERT INTO recall_pending(entry_id) SELECT id FROM {table}")
         db.execute("UPDATE recall_state SET index_epoch = index_epoch + 1, index_slots = 0")
 
 

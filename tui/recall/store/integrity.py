@@ -1,7 +1,7 @@
 """Checking a store for damage, and rebuilding the data that is derived from its entries."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -41,7 +41,12 @@ def file_faults(path: Path) -> list[str]:
     Nothing is written. Another program's file raises StoreError.
     """
     # A file without a log is read without locks, so a new writer can look like damage.
-    return _faults(path) and _faults(path)
+    return _faults(path, _missing_objects) and _faults(path, _missing_objects)
+
+
+def page_faults(path: Path) -> list[str]:
+    """List SQLite's first complaints about a file that is not a store."""
+    return _faults(path, lambda db: []) and _faults(path, lambda db: [])
 
 
 def all_postings(db: Database) -> Iterator[bytes]:
@@ -90,12 +95,12 @@ def rebuild_derived_data(db: Database) -> None:
         metadata.note_change(db)
 
 
-def _faults(path: Path) -> list[str]:
+def _faults(path: Path, own_faults: Callable[[Database], list[str]]) -> list[str]:
     with translate_errors(path), closing(connect_without_writing(path.absolute())) as db:
         try:
             report = "\n".join(db.column(f"PRAGMA integrity_check({_MAX_FAULTS})"))
             faults = [line for line in report.split("\n") if not line.startswith(("ok", "***"))]
-            return faults[:_MAX_FAULTS] or _missing_objects(db)
+            return faults[:_MAX_FAULTS] or own_faults(db)
         except UnicodeDecodeError:  # SQLite quoted a garbled schema in its complaint
             return ["malformed database schema"]
         except sqlite3.DatabaseError as error:

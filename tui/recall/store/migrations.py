@@ -56,7 +56,7 @@ def migrate(db: Database) -> None:
             _complete_core_tables(db)
         for target in range(version + 1, VERSION + 1):
             for script in sorted((_SCHEMA / f"v{target}").glob("*.sql")):
-                _run(db, script)
+                run_script(db, script)
             db.execute("UPDATE recall_state SET version = ?", (target,))
         db.execute("COMMIT")
     finally:
@@ -68,17 +68,18 @@ def _columns(db: Database, table: str) -> set[str]:
 
 
 def _complete_core_tables(db: Database) -> None:
-    _run(db, _SCHEMA / "core.sql")
+    run_script(db, "core.sql")
     present = _columns(db, "memory_entries")
     for name, definition in _LATER_COLUMNS.items():
         if name not in present:
             db.execute(f"ALTER TABLE memory_entries ADD COLUMN {name} {definition}")
 
 
-def _run(db: Database, script: Path) -> None:
+def run_script(db: Database, script: str | Path) -> None:
+    """Run a file of SQL under schema/."""
     # executescript would commit the transaction first.
     statement = ""
-    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+    for line in (_SCHEMA / script).read_text(encoding="utf-8").splitlines(keepends=True):
         statement += line
         if ";" in line and sqlite3.complete_statement(statement):
             db.execute(statement)

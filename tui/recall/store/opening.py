@@ -8,10 +8,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from recall.model.errors import NoStore, StoreBusy, StoreError
 from recall.store import migrations, specwright
 from recall.store.connection import Database, damaged_error, translate_errors
+from recall.text.file_mentions import names_path, scope_covers
+
+_Kind = TypeVar("_Kind", bound=Database)
 
 
 @contextmanager
@@ -24,12 +28,12 @@ def open_store(path: Path, *, create: bool = True, wait: float = 30.0) -> Iterat
 def connect(path: Path, *, create: bool = True, wait: float = 30.0) -> Database:
     """Connect to a store, creating or migrating it. `wait` is the seconds to wait for a lock."""
     path = path.absolute()
-    _ensure_file(path, create)
+    ensure_file(path, create)
     with translate_errors(path):
-        if not _writable(path):
+        if not is_writable(path):
             return _connect_read_only(path, wait)
-        db = _connect(path, "mode=rw", wait)
-        with _closed_on_failure(db):
+        db = connect_as(Database, path, "mode=rw", wait)
+        with closed_on_failure(db):
             _make_current(db)
             if specwright.schema_changed(db):
                 with suppress(StoreBusy), db.transaction(wait=0):
@@ -37,7 +41,7 @@ def connect(path: Path, *, create: bool = True, wait: float = 30.0) -> Database:
         return db
 
 
-def _ensure_file(path: Path, create: bool) -> None:
+def ensure_file(path: Path, create: bool) -> None:
     try:
         if path.is_dir():
             raise StoreError(f"{path} is a folder: name a file, such as {path / 'memory.db'}.")
@@ -57,30 +61,33 @@ def _ensure_file(path: Path, create: bool) -> None:
         ) from error
 
 
-def _writable(path: Path) -> bool:
+def is_writable(path: Path) -> bool:
     # The mode is asked too, because root may write to a file that its owner marked read-only.
     marked = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
     return bool(marked) and os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
 
 
-def _connect(path: Path, options: str, wait: float) -> Database:
+def connect_as(kind: type[_Kind], path: Path, options: str, wait: float) -> _Kind:
+    """Connect with SQLite's URI `options`, without looking at the file's format."""
     db = sqlite3.connect(
         f"{path.as_uri()}?{options}",
         uri=True,
         timeout=wait,
         isolation_level=None,
-        factory=Database,
+        factory=kind,
         check_same_thread=False,
     )
     db.path, db.wait = path, wait
     db.text_factory = lambda data: data.decode("utf-8", "replace")
     db.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+    db.create_function("names_path", 2, names_path, deterministic=True)
+    db.create_function("scope_covers", 2, scope_covers, deterministic=True)
     db.execute("PRAGMA foreign_keys = ON")
     return db
 
 
 @contextmanager
-def _closed_on_failure(db: Database) -> Iterator[None]:
+def closed_on_failure(db: Database) -> Iterator[None]:
     try:
         yield
     except BaseException:
@@ -92,13 +99,13 @@ def _make_current(db: Database) -> None:
     outdated = migrations.version_of(db) < migrations.VERSION
     if outdated and db.value("PRAGMA quick_check(1)") != "ok":
         raise damaged_error(db.path)
-    _use_wal(db)
-    db.execute("PRAGMA journal_size_limit = 16777216")
+    use_wal(db)
     if outdated:
         migrations.migrate(db)
 
 
-def _use_wal(db: Database) -> None:
+def use_wal(db: Database) -> None:
+    db.execute("PRAGMA journal_size_limit = 16777216")
     # Changing the journal mode ignores the busy timeout.
     deadline = time.monotonic() + db.wait
     while True:
@@ -114,22 +121,26 @@ def _use_wal(db: Database) -> None:
 
 def connect_without_writing(path: Path, wait: float = 5.0) -> Database:
     """Connect read-only to a file in any format, leaving no other file beside it."""
+    return connect_as(Database, path, read_only_options(path), wait)
+
+
+def read_only_options(path: Path) -> str:
     # Without `immutable`, merely reading would leave -wal and -shm files beside it.
     has_log = Path(f"{path.resolve()}-wal").exists()
-    return _connect(path, "mode=ro" if has_log else "mode=ro&immutable=1", wait)
+    return "mode=ro" if has_log else "mode=ro&immutable=1"
 
 
 def _connect_read_only(path: Path, wait: float) -> Database:
     db = connect_without_writing(path, wait)
-    with _closed_on_failure(db):
+    with closed_on_failure(db):
         from recall.store import index  # only here, so that the hook does not load it
 
         usable = migrations.version_of(db) == migrations.VERSION and not index.has_backlog(db)
     if not usable:
         db.close()
-        db = _connect(_private_copy(path, path.stat().st_mtime_ns), "mode=rw", wait)
+        db = connect_as(Database, _private_copy(path, path.stat().st_mtime_ns), "mode=rw", wait)
         db.path, db.private_copy = path, True
-        with _closed_on_failure(db):
+        with closed_on_failure(db):
             _make_current(db)
     db.read_only = True
     return db

@@ -1,7 +1,8 @@
-"""Running another program within limits, and killing it and its children afterwards."""
+"""Running another program: on the terminal, or within limits and leaving no child behind."""
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from threading import current_thread, main_thread
 from typing import IO
 
@@ -45,6 +47,25 @@ def cancelled_by_signals(progress: Progress) -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def run_attached(command: Sequence[str], folder: Path) -> int:
+    """Run a program that takes over the terminal, and return its exit code."""
+    program = shutil.which(command[0])
+    if program is None:
+        raise RecallError(f"'{command[0]}' is not installed, or not on PATH.")
+    # Windows hands a batch file's arguments to its shell, whatever the caller asks for.
+    if program.lower().endswith((".cmd", ".bat")) and re.search(r"[^\w.:-]", "".join(command)):
+        raise RecallError(f"{program} cannot be given a text safely: start it, and paste the text.")
+    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is meant for the program
+    try:
+        environment = {**os.environ, "PWD": str(folder)}
+        arguments = [os.path.abspath(program), *command[1:]]  # noqa: PTH100 (keeps links)
+        return subprocess.run(arguments, cwd=folder, env=environment).returncode
+    except OSError as error:
+        raise RecallError(f"'{command[0]}' could not be started ({error.strerror}).") from error
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def run_isolated(

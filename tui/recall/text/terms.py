@@ -25,7 +25,9 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _ATOM = rf"{_LETTER}+(?:(?:\+\+|#)(?![A-Za-z]))?"
 ATOM = re.compile(_ATOM)
 UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_COMPOUND = re.compile(rf"([{_UNSPACED}]+)|(?:--)?{_ATOM}(?:(?:[-./\\'@]|_+|::?|->){_ATOM})*")
+_JOINED = rf"(?:--)?{_ATOM}(?:(?:[-./\\'@]|_+|::?|->){_ATOM})*"
+_COMPOUND = re.compile(rf"[{_UNSPACED}]+|{_JOINED}")
+_ASCII_COMPOUND = re.compile(_JOINED.replace(_LETTER, "[A-Za-z0-9]"))  # several times as quick
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
 _NAME_AND_NUMBER = re.compile(r"(v|[a-z]{3,})(\d+)")
 _POSSESSIVE = re.compile(r"(?<=\w)'[sS]\b")
@@ -130,7 +132,7 @@ def _unaccented(text: str) -> str:
 
 def fold(text: str) -> str:
     """Remove case and accents."""
-    return _unaccented(_unaccented(text).casefold())
+    return text.lower() if text.isascii() else _unaccented(_unaccented(text).casefold())
 
 
 def stem(word: str, language: str = "english") -> str:
@@ -147,7 +149,9 @@ def stem(word: str, language: str = "english") -> str:
 
 def compounds(text: str) -> list[str]:
     """Split text into compounds. They lose accents but keep case, which `parts_of` needs."""
-    return [found[0] for found in _COMPOUND.finditer(_POSSESSIVE.sub("", _unaccented(text)))]
+    text = _unaccented(text)
+    text = _POSSESSIVE.sub("", text) if "'" in text else text
+    return _ASCII_COMPOUND.findall(text) if text.isascii() else _COMPOUND.findall(text)
 
 
 def parts_of(atom: str) -> list[str]:

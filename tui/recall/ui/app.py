@@ -25,7 +25,7 @@ class RecallApp(BaseApp):
     """With `welcome`, an empty store opens on the sources that were found."""
 
     TITLE = "recall"
-    CSS_PATH = [Path(__file__).parent / name for name in ("app.tcss", "browser/browser.tcss")]
+    CSS_PATH = [Path(__file__).parent / name for name in ("app.tcss", "panes.tcss")]
     BINDINGS = [
         key("app.copy", "ctrl+y", "copy_context", "Copy the context summary, from anywhere"),
         key("app.palette", "ctrl+p", "command_palette", "Open the command palette"),
@@ -103,7 +103,7 @@ class RecallApp(BaseApp):
         if isinstance(self.screen, HelpScreen):
             self.pop_screen()
         else:
-            self.push_screen(HelpScreen(self.screen, with_syntax=self.screen is self.browser))
+            self.push_screen(HelpScreen(self.screen))
 
     async def action_quit(self) -> None:
         if any(isinstance(screen, RecallScreen) and screen.unsaved for screen in self.screen_stack):

@@ -4,13 +4,14 @@ The browser imports this module before its first paint, so search and the summar
 by the functions that use them.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
 from recall.model.conflict import Conflict, Severity
+from recall.model.conversation import RelatedConversation
 from recall.model.entry import Entry, Twin
 from recall.model.entry_text import distinct_summary
 from recall.model.history import Revision
@@ -30,19 +31,11 @@ from recall.store import (
 )
 from recall.store.connection import Database
 from recall.workspace.core import Workspace
+from recall.workspace.paging import PAGE_ROWS, PagedRows, pages_around
 
-_PAGE_ROWS = 32
-_PAGES_KEPT = 16
 _SNIPPET_WIDTH = 120
 _SNIPPET_REACH = 20_000  # characters of the details that are searched for a snippet
 _REVISIONS_SHOWN = 3
-
-HitFinder = Callable[[str], Sequence[tuple[int, int]]]
-"""Returns the start and end of each of the query's words in a text."""
-
-
-def no_hits(_text: str) -> Sequence[tuple[int, int]]:
-    return ()
 
 
 class ResultRow(NamedTuple):
@@ -55,38 +48,17 @@ class ResultRow(NamedTuple):
 
 
 @dataclass
-class ResultRows:
-    """The results of a view, of which only a few pages are held at a time."""
-
-    view: View = field(default_factory=View)
-    total: int = 0
-    exact: int = 0  # this many, the first ones, have every word of the query
+class ResultRows(PagedRows[ResultRow]):
     read_ids: Callable[[Database, int, int], list[int]] = lambda _db, _offset, _limit: []
-    find_hits: HitFinder = no_hits
     snippet: Callable[[str], str | None] | None = None
-    corrected: str | None = None  # the query as it was searched for, if it was respelt
-    complete: bool = True  # the index covers every entry
     refinable: bool = False  # a search by meaning may find more
     by_meaning: bool = False
     widened: bool = False  # the query reaches into every project
     store_is_empty: bool = False
     id_digits: int = 0  # of the longest id so far
-    _pages: dict[int, list[ResultRow]] = field(default_factory=dict)
-
-    def at(self, position: int) -> ResultRow | None:
-        """Return a row, or None if its page is not loaded."""
-        page, offset = divmod(position, _PAGE_ROWS)
-        rows = self._pages.get(page, ())
-        return rows[offset] if offset < len(rows) else None
-
-    def first_missing_page(self, positions: Iterable[int]) -> int | None:
-        pages = (position // _PAGE_ROWS for position in positions)
-        return next((page for page in pages if page not in self._pages), None)
 
     def add_page(self, page: int, rows: list[ResultRow]) -> None:
-        self._pages[page] = rows
-        if len(self._pages) > _PAGES_KEPT:
-            del self._pages[next(iter(self._pages))]
+        super().add_page(page, rows)
         self.id_digits = max([self.id_digits, *(len(str(row.entry.id)) for row in rows)])
 
 
@@ -108,15 +80,14 @@ def find_rows(
         return rows, 0
     found = None if entry_id is None else _position_of(db, rows, entry_id, cursor)
     cursor = min(cursor, rows.total - 1) if found is None else found
-    middle = cursor // _PAGE_ROWS
-    for page in range(max(middle - 1, 0), middle + 2) if cursor else [0]:
+    for page in pages_around(cursor):
         rows.add_page(page, read_page(workspace, rows, page))
     return rows, cursor
 
 
 def read_page(workspace: Workspace, rows: ResultRows, page: int) -> list[ResultRow]:
-    db, start = workspace.db, page * _PAGE_ROWS
-    ids = rows.read_ids(db, start, _PAGE_ROWS)
+    db, start = workspace.db, page * PAGE_ROWS
+    ids = rows.read_ids(db, start, PAGE_ROWS)
     severities = conflicts.worst_severities(db, ids)
     found = entries.many(db, ids, details_limit=_SNIPPET_REACH if rows.snippet else 0)
     return [
@@ -134,7 +105,7 @@ def _list(db: Database, view: View) -> ResultRows:
         return entries.matching_ids(db, view.filters, view.listing_order, limit, offset)
 
     total = entries.count(db, view.filters)
-    return ResultRows(view, total, total, read_ids)
+    return ResultRows(view, total, total, read_ids=read_ids)
 
 
 def _search(db: Database, view: View, by_meaning: bool) -> ResultRows:
@@ -147,7 +118,7 @@ def _search(db: Database, view: View, by_meaning: bool) -> ResultRows:
         view,
         results.total,
         results.exact,
-        results.ids,
+        read_ids=results.ids,
         corrected=results.corrected,
         complete=results.complete,
         refinable=results.refinable,
@@ -162,7 +133,7 @@ def _search(db: Database, view: View, by_meaning: bool) -> ResultRows:
 
 def _position_of(db: Database, rows: ResultRows, entry_id: int, near: int) -> int | None:
     """Find an entry among the results, looking around `near` before reading them all."""
-    for offset, limit in ((max(near - _PAGE_ROWS, 0), 2 * _PAGE_ROWS), (0, rows.total)):
+    for offset, limit in ((max(near - PAGE_ROWS, 0), 2 * PAGE_ROWS), (0, rows.total)):
         if entry_id in (ids := rows.read_ids(db, offset, limit)):
             return offset + ids.index(entry_id)
     return None
@@ -174,11 +145,24 @@ def _snippet(rows: ResultRows, entry: Entry) -> str | None:
     return rows.snippet(entry.summary) or rows.snippet(entry.details or "")
 
 
+def matching_conversations(workspace: Workspace, view: View) -> int:
+    from recall.workspace.conversations import count_matching
+
+    return count_matching(workspace, view)
+
+
+def related_conversations(workspace: Workspace, entry: Entry) -> list[RelatedConversation]:
+    from recall.workspace.conversations import related_to
+
+    return related_to(workspace, entry)
+
+
 def import_search() -> None:
     """Import what searching and the summary need, so that no key has to wait for it."""
     for module in ("recall.search.engine", "recall.search.ranking", "recall.search.similar"):
         import_module(module)
     import_module("recall.workspace.context")
+    import_module("recall.workspace.conversations")
 
 
 class Facets(NamedTuple):

@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recall.model.conversation import Conversation
 from recall.model.progress import Progress
+from recall.model.view import Project
 from recall.store import projects
 from recall.system.git import find_repository
 from recall.workspace.core import Workspace
@@ -26,16 +28,27 @@ def newest_transcript(workspace: Workspace) -> Path:
 
 
 def compact(
-    workspace: Workspace, transcript: Path, description: str, tool: str | None, progress: Progress
+    workspace: Workspace,
+    source: Path | Conversation,
+    description: str,
+    tool: str | None,
+    progress: Progress,
 ) -> "Compacted":
     """Store a conversation's hand-off, or update the one that it has."""
     from recall.conversations.compact import compact_transcript
+    from recall.workspace.conversations import as_transcript
 
     progress.begin("Reading the transcript (MB)")
+    project, name = workspace.project, ""
+    if isinstance(source, Conversation):
+        name = source.transcript or source.id
+        if source.project:
+            project = Project(source.project, Path(source.root), in_git=False)
     return compact_transcript(
         workspace.db,
-        transcript,
-        workspace.project,
+        as_transcript(workspace, source) if isinstance(source, Conversation) else source,
+        project,
+        source=name,
         actor=workspace.actor,
         description=description,
         tool=tool or workspace.config.tool,

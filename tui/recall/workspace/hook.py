@@ -93,12 +93,19 @@ def _reply(agent: Agent, text: str) -> str:
 
 
 def _capture(store: Path, agent: Agent, folder: Path, transcript: Path, seconds: float) -> None:
-    """Store a hand-off, allowing a third of the time each for start-up, reading and the lock."""
+    """Store a hand-off, allowing a third of the time each for start-up, reading and the lock.
+
+    Then keep the conversation, since its agent may delete it before recall is next opened.
+    """
     from recall.conversations.compact import compact_transcript
+    from recall.model.conversation import SOURCE_NAME
     from recall.model.history import Actor, ActorKind
 
     with open_store(store, wait=seconds / 3) as db:
-        actor = Actor(ActorKind.AGENT, agent.name)
-        compact_transcript(
-            db, transcript, identify(db, folder), actor=actor, time_limit=seconds / 3
-        )
+        actor, project = Actor(ActorKind.AGENT, agent.name), identify(db, folder)
+        compact_transcript(db, transcript, project, actor=actor, time_limit=seconds / 3)
+        if metadata.get_setting(db, SOURCE_NAME):
+            from recall.conversations.sync import keep_transcript
+
+            with suppress(StoreError):  # the next sync reports it
+                keep_transcript(db, project.root, transcript, _LOCK_SECONDS)

@@ -1,25 +1,34 @@
-"""Bringing memory in and out: sync, import, export and backup."""
+"""Bringing memory in and out: sync, import, export and backup.
+
+The readers are slow to load, so each use case imports what it needs.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from recall.model.conversation import SOURCE_NAME
+from recall.model.errors import InvalidInput
 from recall.model.progress import Progress
 from recall.model.view import Filters, Scope
 from recall.sources.protocol import Source
 from recall.sources.readers.foreign_db import open_store_copy
-from recall.sources.sync import run as syncing
-from recall.sources.sync import survey as source_status
-from recall.sources.sync.report import SyncReport
-from recall.sources.sync.survey import SourceState
-from recall.sources.transfer import exporting, importing
-from recall.sources.transfer.exporting import Exported, ExportFormat
+from recall.sources.sync.report import SourceState, SyncReport
 from recall.store import backups, metadata, projects
+from recall.store.conversations.opening import existing_file, file_of, path_beside
 from recall.system.config import Config
 from recall.system.files import default_backup_path, expanded
 from recall.system.git import git
+from recall.workspace import conversation_sync
 from recall.workspace.core import Workspace
+
+if TYPE_CHECKING:
+    from recall.sources.transfer.exporting import Exported, ExportFormat
+    from recall.sources.transfer.importing import ImportOptions
 
 _CHECKED_HEADS = "paths_checked_at"
 
@@ -32,12 +41,18 @@ def dry_run_copy(path: Path, config: Config) -> Iterator[Workspace]:
 
 
 def has_sources(workspace: Workspace) -> bool:
-    return source_status.has_sources(workspace.db, workspace.config, workspace.project)
+    from recall.sources.sync import survey as source_status
+
+    found = source_status.has_sources(workspace.db, workspace.config, workspace.project)
+    return found or any(state.accepted is None for state in conversation_sync.survey(workspace))
 
 
 def survey(workspace: Workspace, progress: Progress) -> list[SourceState]:
     """List every source on this machine with its size and problems, and mirror nothing."""
-    return source_status.survey(workspace.db, workspace.config, workspace.project, progress)
+    from recall.sources.sync import survey as source_status
+
+    states = source_status.survey(workspace.db, workspace.config, workspace.project, progress)
+    return conversation_sync.survey(workspace) + states
 
 
 def sync(
@@ -46,17 +61,26 @@ def sync(
     only: Sequence[str] = (),
     skip: Sequence[str] = (),
     *,
-    check_paths: bool = True,
+    dry_run: bool = False,
 ) -> SyncReport:
     """Find the sources and mirror them. `only` and `skip` name tools or paths, and are remembered.
 
-    `check_paths` then looks for files that are gone, so that the next summary marks them.
+    A `dry_run` must be made on a `dry_run_copy`, which has the store's own conversations file.
     """
-    db, config, project = workspace.db, workspace.config, workspace.project
-    progress.begin("Syncing")
-    report = syncing.sync(db, config, project, only=only, skip=skip, progress=progress)
-    if check_paths:
-        _check_paths(workspace, report)
+    report = SyncReport()
+    others, skipped = ([name for name in names if name != SOURCE_NAME] for names in (only, skip))
+    if others or skipped or not only:
+        from recall.sources.sync import run as syncing
+
+        db, config, project = workspace.db, workspace.config, workspace.project
+        progress.begin("Syncing")
+        report = syncing.sync(db, config, project, only=others, skip=skipped, progress=progress)
+        if not dry_run:
+            _check_paths(workspace, report)
+    if SOURCE_NAME in (*only, *skip):
+        conversation_sync.decide(workspace, SOURCE_NAME not in skip)
+    if SOURCE_NAME in only or not only:
+        report.outcomes += conversation_sync.sync(workspace, progress, dry_run=dry_run)
     return report
 
 
@@ -78,6 +102,8 @@ def _check_paths(workspace: Workspace, report: SyncReport) -> None:
 
 def sync_checkout(workspace: Workspace, progress: Progress) -> SyncReport:
     """Mirror the notes in the current checkout, and nothing else of this machine."""
+    from recall.sources.sync import run as syncing
+
     progress.begin("Syncing")
     return syncing.sync_checkout(workspace.db, workspace.config, workspace.project, progress)
 
@@ -86,21 +112,43 @@ def sync_chosen(
     workspace: Workspace, choices: Mapping[Source, bool], progress: Progress
 ) -> SyncReport:
     """Remember which of these sources the user wants, and mirror those."""
-    return syncing.sync_chosen(workspace.db, workspace.config, workspace.project, choices, progress)
+    from recall.sources.sync import run as syncing
+
+    db, config, project = workspace.db, workspace.config, workspace.project
+    mirrored = {source: choices[source] for source in choices if source.tool != SOURCE_NAME}
+    report = syncing.sync_chosen(db, config, project, mirrored, progress)
+    for source in choices.keys() - mirrored.keys():
+        conversation_sync.decide(workspace, choices[source])
+        report.outcomes += conversation_sync.sync(workspace, progress)
+    return report
 
 
 def refresh(workspace: Workspace, progress: Progress) -> SyncReport:
     """Bring the accepted sources up to date without looking for new ones."""
+    from recall.sources.sync import run as syncing
+
     return syncing.refresh(workspace.db, workspace.config, workspace.project, progress)
 
 
 def import_path(
-    workspace: Workspace, path: Path, options: importing.ImportOptions, progress: Progress
+    workspace: Workspace, path: Path, options: ImportOptions, progress: Progress
 ) -> SyncReport:
     """Take in a file or folder in any known format, as one step of undo."""
+    from recall.sources.transfer import importing
+
     progress.begin("Importing", "Stopped. Import it again for the rest.")
     db, config = workspace.db, workspace.config
     return importing.import_path(db, config, workspace.project, path, options, progress)
+
+
+def import_conversations(workspace: Workspace, backup: Path, progress: Progress) -> int:
+    """Merge the conversations file that lies beside a backup, and count what it added to."""
+    from recall.conversations.upkeep import merge_backup
+    from recall.search.conversations import update_index
+
+    if changed := merge_backup(workspace.db, backup):
+        update_index(file_of(workspace.db), progress)
+    return changed
 
 
 def destination(typed: str, start: Path | None = None) -> Path:
@@ -119,11 +167,15 @@ def export(
     form: ExportFormat | None = None,
 ) -> Exported:
     """Write entries to a file or folder, in the format that its name suggests if none is given."""
+    from recall.sources.transfer import exporting
+
     progress.begin("Exporting", "Stopped.")
     return exporting.export_to(workspace.db, filters, form or _format_for(path), path, progress)
 
 
 def _format_for(path: Path) -> ExportFormat:
+    from recall.sources.transfer.exporting import ExportFormat
+
     # A new `.memory` is a folder to share. Any other new name gets the format that loses nothing.
     if path.is_dir() or (path.name.startswith(".") and not path.suffix and not path.exists()):
         return ExportFormat.MARKDOWN
@@ -136,11 +188,23 @@ def export_text(
     filters: Filters,
     form: ExportFormat | None,
 ) -> None:
-    exporting.export_stream(workspace.db, filters, form or ExportFormat.JSON, write)
+    from recall.sources.transfer import exporting
+
+    exporting.export_stream(workspace.db, filters, form or exporting.ExportFormat.JSON, write)
 
 
-def back_up(workspace: Workspace, path: Path | None) -> Path:
-    """Copy the store to a file, into a folder, or beside itself. Return the copy."""
+def back_up(workspace: Workspace, path: Path | None) -> list[Path]:
+    """Copy the store to a file, into a folder, or beside itself, and its conversations beside that.
+
+    Return the copies, the store's first.
+    """
     if path and path.is_dir():
         path = default_backup_path(path / workspace.db.path.name)
-    return backups.backup(workspace.db, path)
+    conversations = existing_file(workspace.db)
+    if conversations and path and path_beside(path).exists():
+        raise InvalidInput(f"{path_beside(path)} exists already: choose another name.")
+    copy = backups.backup(workspace.db, path)
+    if conversations is None:
+        return [copy]
+    backups.copy_database(conversations, path_beside(copy))
+    return [copy, path_beside(copy)]

@@ -1,6 +1,7 @@
 """The health of the store and of what surrounds it, and its repair."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -8,21 +9,27 @@ from typing import Any
 
 from recall.agents.setup import wired
 from recall.codebase.files import read_text
+from recall.conversations import upkeep
 from recall.model import times
+from recall.model.errors import StoreError
 from recall.model.progress import Progress
 from recall.model.secrets import mask, masked_line
 from recall.model.stats import SalvageResult
 from recall.model.text import count
 from recall.model.view import Archived, Filters, Project, Scope
 from recall.search.index_format import index_faults
-from recall.sources.sync.survey import SourceState, broken_plugins, survey
+from recall.sources.sync.report import SourceState
+from recall.sources.sync.survey import broken_plugins, survey
 from recall.store import entries, index, integrity, metadata, specwright
-from recall.store.connection import Database
+from recall.store.connection import Database, translate_errors
+from recall.store.conversations import reading
+from recall.store.conversations.opening import file_of, path_beside
 from recall.store.opening import open_store
 from recall.store.projects import identify
 from recall.store.salvage import salvage
 from recall.system import clipboard
 from recall.system.config import Config, config_path
+from recall.workspace import conversation_sync
 from recall.workspace.core import Workspace, open_workspace
 from recall.workspace.find import update_index
 
@@ -99,6 +106,8 @@ def discard_derived(workspace: Workspace) -> None:
     db = workspace.db
     integrity.rebuild_derived_data(db)
     index.reset(db)
+    with suppress(StoreError):  # the check says what is wrong with that file
+        upkeep.reset_index(db)
     with db.transaction(derived=True):
         specwright.rebuild_index(db)
 
@@ -112,6 +121,14 @@ def repair_store(path: Path, config: Config, progress: Progress) -> SalvageResul
         discard_derived(workspace)
         update_index(workspace, progress)
     return None
+
+
+def repair_conversations(path: Path, config: Config, progress: Progress) -> str | None:
+    """Replace a damaged conversations file by what can be read of it, and say so."""
+    with open_workspace(path, config) as workspace:
+        done = upkeep.salvage(workspace.db)
+        conversation_sync.refresh(workspace, progress)
+    return done
 
 
 def _damaged(path: Path, faults: list[str]) -> Check:
@@ -129,6 +146,7 @@ def _of_a_sound_store(db: Database, config: Config, project: Project) -> Iterato
     summary = f"Integrity is ok; {facts}{', read-only' if db.read_only else ''}."
     yield Check("Store", Level.OK, summary, (str(db.path.resolve()),))
     yield _index(db)
+    yield from _conversations(db)
     yield from _surroundings(db, config, project)
     yield _secrets(db)
 
@@ -151,6 +169,25 @@ def _index(db: Database) -> Check:
     if pending := index.pending_count(db):
         return Check("Index", Level.OK, f"Sound; the next search adds {count(pending, 'entry')}.")
     return Check("Index", Level.OK, "Sound and complete.")
+
+
+def _conversations(db: Database) -> Iterator[Check]:
+    path, name = path_beside(db.path), "Conversations"
+    if not path.is_file():
+        return
+    try:
+        if faults := integrity.page_faults(path):
+            summary = f"{path} is damaged: {_REPAIR} saves what can be read of it."
+            yield Check(name, Level.ERROR, summary, _lines(faults))
+            return
+        with translate_errors(path):
+            total, outlived = reading.totals(file_of(db))
+    except StoreError as error:
+        yield Check(name, Level.ERROR, masked_line(str(error)))
+        return
+    size = f"{path.stat().st_size / 1e6:,.1f} MB"
+    summary = f"Integrity is ok; {total:,} kept, {outlived:,} no longer resumable, {size}."
+    yield Check(name, Level.OK, summary, (str(path.resolve()),))
 
 
 def _sources(states: list[SourceState], root: Path) -> Check:

@@ -4,8 +4,10 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
+from recall.model.conversation import SOURCE_NAME
 from recall.model.text import count
 from recall.sources.protocol import Problem, Source
 from recall.store.sources import SourceRow
@@ -24,6 +26,7 @@ class SyncEffect(StrEnum):
     UNCHANGED = "unchanged"
     DETACHED = "left as edited here"
     DELETED = "left out as deleted here"
+    OUTLIVED = "no longer resumable"  # a conversation whose transcript is gone
 
 
 class SyncState(StrEnum):
@@ -38,6 +41,7 @@ _CHANGES = (
     SyncEffect.ARCHIVED,
     SyncEffect.RESTORED,
     SyncEffect.FORKED,
+    SyncEffect.OUTLIVED,
 )
 
 
@@ -59,6 +63,10 @@ class SourceOutcome:
             self.problems.append(problem)
         else:
             self.unlisted_problems += 1
+
+    @property
+    def changed(self) -> bool:
+        return any(self.effects[effect] for effect in _CHANGES) or bool(self.relinked)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -96,8 +104,7 @@ class SyncReport:
 
     @property
     def changed(self) -> bool:
-        effects = self.effects
-        return any(effects[e] for e in _CHANGES) or any(o.relinked for o in self.outcomes)
+        return any(outcome.changed for outcome in self.outcomes)
 
     @property
     def projects(self) -> set[str]:
@@ -105,17 +112,44 @@ class SyncReport:
 
     @property
     def changed_projects(self) -> set[str]:
-        return {one.source.project or "" for one in self.outcomes if SyncReport([one]).changed}
+        return {one.source.project or "" for one in self.outcomes if one.changed}
 
     @property
     def summary(self) -> str:
         """Sum it up, as in `12 added, 1 updated; 2 problems`."""
-        parts = [describe(self.effects) or ("links changed" if self.changed else "nothing changed")]
+        talks = SyncReport([one for one in self.outcomes if one.source.tool == SOURCE_NAME])
+        of_talks = describe(talks.effects)
+        parts = [describe(self.effects - talks.effects), of_talks and f"conversations: {of_talks}"]
+        parts = [*filter(None, parts)] or ["links changed" if self.changed else "nothing changed"]
         if masked := sum(outcome.masked for outcome in self.outcomes):
             parts.append(f"secrets masked in {count(masked, 'entry')}")
         if self.problem_count:
             parts.append(count(self.problem_count, "problem"))
         return "; ".join(parts)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceState:
+    """`accepted` is None for a source that the user has not decided on."""
+
+    source: Source
+    accepted: bool | None
+    synced_at: str | None
+    entries: int
+    problems: tuple[Problem, ...]
+    about: str = ""  # shown in place of its path
+
+    @property
+    def tool(self) -> str:
+        return self.source.tool
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def project(self) -> str | None:
+        return self.source.project
 
 
 def stored_problems(row: SourceRow) -> list[Problem]:

@@ -1,7 +1,6 @@
 """Listing the sources and how the last sync of each went, without mirroring anything."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from recall.model.progress import Progress
@@ -10,33 +9,10 @@ from recall.sources.protocol import Item, Places, Problem, Record, Source, Unrea
 from recall.sources.readers.files import explain, list_files
 from recall.sources.readers.registry import plugin_problems, readers
 from recall.sources.sync.discovery import discovery_rounds, needs_withdrawing, places_for, source_id
-from recall.sources.sync.report import MAX_PROBLEMS, stored_problems
+from recall.sources.sync.report import MAX_PROBLEMS, SourceState, stored_problems
 from recall.store import sources
 from recall.store.connection import Database
 from recall.system.config import Config
-
-
-@dataclass(frozen=True, slots=True)
-class SourceState:
-    """`accepted` is None for a source that the user has not decided on."""
-
-    source: Source
-    accepted: bool | None
-    synced_at: str | None
-    entries: int
-    problems: tuple[Problem, ...]
-
-    @property
-    def tool(self) -> str:
-        return self.source.tool
-
-    @property
-    def path(self) -> Path:
-        return self.source.path
-
-    @property
-    def project(self) -> str | None:
-        return self.source.project
 
 
 def has_sources(db: Database, config: Config, project: Project) -> bool:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from itertools import accumulate
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -19,7 +18,7 @@ from recall.model.text import count, escape_controls, one_line
 from recall.ui.base import RecallWidget
 from recall.ui.keymap import BACK
 from recall.ui.widgets.document import Block, DocumentView, LazyDocument, MarkdownPart
-from recall.ui.widgets.lines import LineView
+from recall.ui.widgets.facts import FactsPane, labelled
 from recall.ui.widgets.theme_styles import (
     FAINT,
     HIT,
@@ -30,63 +29,19 @@ from recall.ui.widgets.theme_styles import (
     highlight_line,
     importance_label,
     severity_style,
+    shorten_path,
     tag_labels,
     wrap,
-    wrap_after,
 )
-from recall.workspace.browsing import EntryDetails, HitFinder, no_hits
+from recall.workspace.browsing import EntryDetails
+from recall.workspace.paging import HitFinder, no_hits
 
 _CONFLICT_LABEL_WIDTH = len("Memory says ")
-_FACT_LABEL_WIDTH = len("Category  ")
 _BLANK = Strip([])
-
-
-def _labelled(
-    pairs: Sequence[tuple[str, str]],
-    width: int,
-    styles: ThemeStyles,
-    indent: int = _FACT_LABEL_WIDTH,
-) -> list[Strip]:
-    lines = []
-    for label, value in pairs:
-        lead = styles.segment(label.ljust(indent), MUTED)
-        lines += wrap_after(lead, [styles.segment(one_line(value))], width)
-    return lines
-
-
-def _shorten_path(path: str, width: int) -> str:
-    """Drop a path's leading folders until it fits."""
-    parts = one_line(path).split("/")
-    ends = ("…/" * (start > 0) + "/".join(parts[start:]) for start in range(len(parts)))
-    return next((end for end in ends if cell_len(end) <= width), parts[-1])
 
 
 def _section_rule(title: str, width: int, styles: ThemeStyles) -> list[Strip]:
     return [_BLANK, styles.line((f"{title} ", MUTED), ("─" * width, FAINT))]
-
-
-class FactsPane(LineView, can_focus=False):
-    BORDER_TITLE = "Facts"
-
-    def __init__(self) -> None:
-        super().__init__("facts", "pane")
-        self._facts: list[tuple[str, str]] = []
-
-    def show(self, entry: Entry | None) -> None:
-        self._facts = _facts_of(entry) if entry else []
-        self.refresh()
-
-    @property
-    def shown_count(self) -> int:
-        """The number of facts that fit whole. The detail pane ends with the others."""
-        width, height = self.size
-        if not (self.display and width):
-            return 0
-        lengths = (len(_labelled([fact], width - 1, self.theme_styles)) for fact in self._facts)
-        return sum(lines <= height for lines in accumulate(lengths))
-
-    def draw(self, width: int, height: int) -> list[Strip]:
-        return _labelled(self._facts[: self.shown_count], width, self.theme_styles)
 
 
 class DetailPane(DocumentView, RecallWidget):
@@ -176,10 +131,10 @@ class DetailPane(DocumentView, RecallWidget):
         """Draw a mirror's file and line, its scope, and the other files that have its text."""
         origin, segment = details.entry.origin, self.theme_styles.segment
         facts = [
-            ("", _shorten_path(details.location, width)),
+            ("", shorten_path(details.location, width)),
             ("", "(edited here)" if origin and origin.detached else ""),
             ("for ", one_line((origin and origin.scope) or "")),
-            *(("also in ", _shorten_path(twin.place, width - 8)) for twin in details.twins),
+            *(("also in ", shorten_path(twin.place, width - 8)) for twin in details.twins),
         ]
         lines: list[Strip] = []
         for lead, words in facts:
@@ -204,7 +159,7 @@ class DetailPane(DocumentView, RecallWidget):
         ]
         heading = styles.line((title, f"bold {style}"), (one_line(conflict.description), PLAIN))
         lines = wrap(heading, width - 2)
-        lines += _labelled(evidence, width - 2, styles, _CONFLICT_LABEL_WIDTH)
+        lines += labelled(evidence, width - 2, styles, _CONFLICT_LABEL_WIDTH)
         return [_BLANK, *(Strip([styles.segment("▌ ", style), *line]) for line in lines)]
 
     def _markdown(
@@ -224,8 +179,8 @@ class DetailPane(DocumentView, RecallWidget):
 
     def _footer(self, details: EntryDetails, width: int) -> list[Strip]:
         styles, lines = self.theme_styles, []
-        if rest := _facts_of(details.entry)[self._facts_pane.shown_count :]:
-            lines += _section_rule("Facts", width, styles) + _labelled(rest, width, styles)
+        if rest := facts_of(details.entry)[self._facts_pane.shown_count :]:
+            lines += _section_rule("Facts", width, styles) + labelled(rest, width, styles)
         if details.revisions:
             title = f"Revisions ({self.key_for('browser.revisions')})"
             lines += _section_rule(title, width, styles)
@@ -238,7 +193,7 @@ class DetailPane(DocumentView, RecallWidget):
         return lines
 
 
-def _facts_of(entry: Entry) -> list[tuple[str, str]]:
+def facts_of(entry: Entry) -> list[tuple[str, str]]:
     """List labels and values, except the empty ones and those that head the text."""
     updated, created = _date_and_age(entry.updated_at), _date_and_age(entry.created_at)
     accessed = count(entry.access_count, "time") if entry.access_count else ""

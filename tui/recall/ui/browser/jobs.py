@@ -125,9 +125,10 @@ class BackgroundJobs:
 
 
 def _refresh_sources(workspace: Workspace, progress: Progress) -> None:
-    from recall.workspace import sources
+    from recall.workspace import conversation_sync, sources
 
     sources.refresh(workspace, progress)
+    conversation_sync.refresh(workspace, progress)
 
 
 def _timed_check(workspace: Workspace, scope: Scope, progress: Progress) -> float:

@@ -17,25 +17,26 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from recall.model.errors import Interrupted, InvalidInput
-from recall.model.view import Archived, Jump, Scope, View
-from recall.ui.base import RecallScreen
-from recall.ui.browser import actions, views
+from recall.model.view import Archived, Filters, Jump, Scope, View
+from recall.ui import views
+from recall.ui.browser import actions
 from recall.ui.browser.entry_panel import EntryPanel, PanelPosition, RelatedList
 from recall.ui.browser.jobs import BackgroundJobs
-from recall.ui.browser.results import ResultsPane, ViewPosition
-from recall.ui.browser.sidebar import FacetList, Sidebar, TagList
+from recall.ui.browser.results import ResultsPane
+from recall.ui.browser.sidebar import Sidebar, TagList
 from recall.ui.browser.table import ResultTable
 from recall.ui.browser.title import BrowserTitle
 from recall.ui.keymap import key
+from recall.ui.syntax import ENTRY_SYNTAX
 from recall.ui.widgets.bars import HintLine
+from recall.ui.widgets.facets import FacetList
+from recall.ui.widgets.panes import PanesScreen
+from recall.ui.widgets.search_pane import ViewPosition
 from recall.workspace import browsing, entries
 from recall.workspace.browsing import EntryDetails
 
-_WIDTH_CLASSES = [(0, "-tiny"), (72, "-narrow"), (110, "-medium"), (150, "-wide")]
-_HEIGHT_CLASSES = [(0, "-low"), (18, "-short"), (38, "-tall")]
 _COUNTED_AT_ONCE = 20_000  # with more entries than this, the sidebar fills after the first paint
 _WARM_UP_QUERY = "warm"  # searched for once, so that the first letter typed finds the index loaded
-_PANES = ".pane, .facets, #table"
 _NOTHING_TO_LIST = {
     "tags": "No entry here has a tag.",
     "projects": "All entries here belong to one project.",
@@ -55,13 +56,10 @@ class _Visit(NamedTuple):
     focused: Widget | None
 
 
-class BrowserScreen(RecallScreen[None]):
+class BrowserScreen(PanesScreen[None]):
     """With `welcome`, an empty store opens on the sources that were found."""
 
-    AUTO_FOCUS = "#table"
-    BLANK = True  # the panes cover it, so it needs no painting
-    HORIZONTAL_BREAKPOINTS = _WIDTH_CLASSES
-    VERTICAL_BREAKPOINTS = _HEIGHT_CLASSES
+    SYNTAX = ENTRY_SYNTAX
     BINDINGS = [
         _find("browser.search", "slash", "search", "Search as you type", "search"),
         _copy("browser.copy", "c", "copy_context", "Copy the context summary", "copy context"),
@@ -69,6 +67,7 @@ class BrowserScreen(RecallScreen[None]):
         _copy("browser.mark_all", "m", "mark_all", "Mark all results, or none"),
         _change("browser.edit", "e", "edit(True)", "Edit the entry, or its file", "edit"),
         _change("browser.edit_here", "E", "edit(False)", "Edit here, even a mirrored entry"),
+        _open("browser.conversations", "h", "conversations", "Open the conversations", "history"),
         _open("browser.stats", "s", "stats", "Open the statistics", "stats"),
         _open("browser.review", "r", "review", "Review changes and conflicts", "review"),
         _find("browser.scope", "p", "scope", "Switch between project and all", "project/all"),
@@ -103,6 +102,9 @@ class BrowserScreen(RecallScreen[None]):
         key("app.help", "question_mark,f1", "app.help", "List the keys", "help"),
     ]
 
+    sidebar: Sidebar
+    results: ResultsPane
+
     def __init__(self, view: View, welcome: bool) -> None:
         super().__init__()
         self.title_bar = BrowserTitle(view.filters.scope)
@@ -114,9 +116,6 @@ class BrowserScreen(RecallScreen[None]):
         self._history: list[_Visit] = []
         self._counted: tuple[Scope, Archived] | None = None
         self._was_covered = False
-        # Textual sets these at the first resize, which comes after the first paint.
-        for size, classes in zip(self.app.size, (_WIDTH_CLASSES, _HEIGHT_CLASSES), strict=True):
-            self.add_class(max(pair for pair in classes if pair[0] <= size)[1], update=False)
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.sidebar, self.results, self.panel, HintLine())
@@ -178,7 +177,7 @@ class BrowserScreen(RecallScreen[None]):
         if (counted := (filters.scope, filters.archived)) != self._counted:
             self._counted = counted
             self.title_bar.count_entries(filters.scope)
-            self.results.search_box.load_completions(filters)
+            self.results.load_completions(filters)
             self._jobs.set_scope(filters.scope)
 
     @on(ResultTable.Moved)
@@ -226,10 +225,7 @@ class BrowserScreen(RecallScreen[None]):
             self._reload()
 
     def on_descendant_focus(self) -> None:
-        # Where the sidebar is cramped, it grows for as long as it has the focus.
-        self.set_class(isinstance(self.focused, FacetList), "-in-sidebar")
         self.set_class(self.focused is self.sidebar.files, "-in-files")
-        self.sidebar.share_height()
 
     # Going somewhere, and back
 
@@ -241,9 +237,9 @@ class BrowserScreen(RecallScreen[None]):
         if not isinstance(jump, Jump):
             return
         self._remember()
-        self._set_reading(False)
+        self.set_reading(False)
         target = ViewPosition(jump.view) if jump.view else self.results.position
-        self.results.go(target._replace(entry_id=jump.entry_id or target.entry_id), jump.entry_id)
+        self.results.go(target._replace(row_id=jump.entry_id or target.row_id), jump.entry_id)
 
     @on(RelatedList.Followed)
     def _follow_link(self, event: RelatedList.Followed) -> None:
@@ -259,13 +255,8 @@ class BrowserScreen(RecallScreen[None]):
     async def action_read(self) -> None:
         await self.results.wait_for_rows()
         if (entry_id := self.results.shown_id) is not None:
-            self._set_reading(True)
+            self.set_reading(True)
             self._count_access(entry_id)
-
-    def _set_reading(self, reading: bool) -> None:
-        """Give the entry the whole screen, or bring the table back."""
-        self.set_class(reading, "-reading")
-        self.set_focus(self.panel.detail if reading else self.results.table)
 
     @work(group="access")
     async def _count_access(self, entry_id: int) -> None:
@@ -291,7 +282,7 @@ class BrowserScreen(RecallScreen[None]):
         elif results.followed_id is not None and self._history:
             self._go_back()
         elif self.focused is not results.table:
-            self._set_reading(False)
+            self.set_reading(False)
         elif self._history:
             self._go_back()
         elif (unfiltered := views.unfiltered(results.view)) != results.view:
@@ -304,26 +295,14 @@ class BrowserScreen(RecallScreen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Keys are offered to the screen first, and two panes have their own use for one.
         match action:
-            case "focus_next":
-                return self.focused is not self.results.search_box
             case "mark":
                 return not isinstance(self.focused, FacetList)
             case "demo":
                 return self.results.table.rows.store_is_empty
-        return True
-
-    def action_focus_next(self) -> None:
-        self.focus_next(_PANES)
-
-    def action_focus_previous(self) -> None:
-        self.focus_previous(_PANES)
-
-    def action_search(self) -> None:
-        self._set_reading(False)
-        self.set_focus(self.results.search_box)
+        return super().check_action(action, parameters)
 
     def action_list(self, name: str) -> None:
-        self._set_reading(False)
+        self.set_reading(False)
         if self.has_class("-tiny"):
             raise InvalidInput(
                 f"The {name} need a wider terminal: search for tag:NAME or project:NAME instead."
@@ -405,6 +384,20 @@ class BrowserScreen(RecallScreen[None]):
         from recall.ui.screens.preview import PreviewScreen
 
         self.open(PreviewScreen(self.results.view, tuple(self.results.table.marked)))
+
+    def action_conversations(self) -> None:
+        from recall.ui.conversations.screen import ConversationsScreen
+
+        view = self.results.view
+        filters = Filters(scope=view.filters.scope, within=view.filters.within)
+        self.open(ConversationsScreen(View(view.query, filters)))
+
+    @on(RelatedList.ConversationChosen)
+    def _open_conversation(self, event: RelatedList.ConversationChosen) -> None:
+        from recall.ui.conversations.screen import ConversationsScreen
+
+        view = View(filters=Filters(scope=Scope(event.related.conversation.project or None)))
+        self.open(ConversationsScreen(view, event.related))
 
     def action_stats(self) -> None:
         from recall.ui.screens.stats import StatsScreen

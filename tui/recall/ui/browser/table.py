@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
-from textual.cache import LRUCache
 from textual.message import Message
 from textual.strip import Strip
 
@@ -19,7 +18,8 @@ from recall.model.entry import Entry
 from recall.model.text import one_line
 from recall.model.view import Sort, SortKey
 from recall.ui.keymap import key
-from recall.ui.widgets.lines import CursorList, share_out
+from recall.ui.widgets.lines import share_out
+from recall.ui.widgets.search_pane import PagedTable
 from recall.ui.widgets.theme_styles import (
     HIT,
     IMPORTANCE_COLORS,
@@ -32,14 +32,14 @@ from recall.ui.widgets.theme_styles import (
     highlight,
     tag_labels,
 )
-from recall.workspace.browsing import Facets, HitFinder, ResultRow, ResultRows
+from recall.workspace.browsing import Facets, ResultRow, ResultRows
+from recall.workspace.paging import HitFinder
 
 _GUTTER = 2  # cells for the cursor and the mark
 _NEWEST_FIRST = (SortKey.ID, SortKey.UPDATED, SortKey.IMPORTANCE)
 _IMPORTANCE_MARK_WIDTH, _IMPORTANCE_WORD_WIDTH = 3, 13
 _WORDS = re.compile(r"[^\W_]+")
 _FILLER_WORDS = "agent memory md notes rules"
-_ROWS_AHEAD = 10
 _DEFAULT_PROJECT_WIDTH = 14  # for projects outside the scope, whose names were not counted
 
 
@@ -77,10 +77,9 @@ class _ColumnNeeds(NamedTuple):
         )
 
 
-class ResultTable(CursorList):
+class ResultTable(PagedTable[ResultRows]):
     """Draws the rows that it is given, and holds the cursor and the marks."""
 
-    HEADER_LINES = 1
     BINDINGS = [
         key(
             "browser.open",
@@ -91,31 +90,18 @@ class ResultTable(CursorList):
         )
     ]
 
-    class Moved(Message):
-        """The cursor is on another row."""
-
     class MarksChanged(Message):
         """An entry was marked or unmarked."""
-
-    class NeedsRows(Message):
-        """Rows on or near the screen are not loaded."""
 
     @dataclass
     class HeadingClicked(Message):
         key: SortKey
 
     def __init__(self) -> None:
-        super().__init__("table")
-        self.rows = ResultRows()
+        super().__init__(ResultRows())
         self.file_names: dict[str, str] = {}  # by path
         self.marked: dict[int, None] = {}  # ids, in the order of marking
         self._needs = _ColumnNeeds()
-        # A move of the cursor then draws two rows, which saves a sixth of its work.
-        self._row_cache: LRUCache[tuple[object, ...], Strip] = LRUCache(256)
-
-    @property
-    def length(self) -> int:
-        return self.rows.total
 
     @property
     def entry(self) -> Entry | None:
@@ -125,6 +111,10 @@ class ResultTable(CursorList):
     @property
     def entry_id(self) -> int | None:
         return self.entry.id if self.entry else None
+
+    @property
+    def row_id(self) -> int | None:
+        return self.entry_id
 
     @property
     def sort_keys(self) -> list[SortKey]:
@@ -137,41 +127,13 @@ class ResultTable(CursorList):
         }
         return [key for key in SortKey if optional.get(key, True)]
 
-    def missing_page(self) -> int | None:
-        """Return a page that is needed for the cursor, the visible rows or a few around them."""
-        end = min(self.top + self.page_height + _ROWS_AHEAD, self.length)
-        wanted = [self.cursor, *range(max(self.top - _ROWS_AHEAD, 0), end)]
-        return self.rows.first_missing_page(wanted) if self.length else None
-
-    def show(self, rows: ResultRows, cursor: int, top: int) -> None:
-        self.rows = rows
-        self._row_cache.clear()
-        self.place(cursor, top)
-
-    def show_shifted(self, rows: ResultRows, shift: int) -> None:
-        """Show the same view again, in which the cursor's entry has moved by `shift` rows.
-
-        The shift is relative because the user may have moved on while the rows were read.
-        """
-        self.show(rows, self.cursor + shift, self.top + shift if self.top else 0)
-
     def choose_columns(self, facets: Facets) -> None:
         needs = _ColumnNeeds.of(facets)
         file_names = {file.path: file.name for file in facets.files}
         if (needs, file_names) != (self._needs, self.file_names):
             self._needs, self.file_names = needs, file_names
-            self._row_cache.clear()
+            self.row_cache.clear()
             self.refresh()
-
-    def cursor_styles(self) -> ThemeStyles:
-        searching = self.parent is not None and self.parent.has_pseudo_class("focus-within")
-        return self.theme_styles.under_cursor(searching)
-
-    def draw(self, width: int, height: int) -> list[Strip]:
-        lines = super().draw(width, height)
-        if self.missing_page() is not None:
-            self.post_message(self.NeedsRows())
-        return lines
 
     def draw_header(self, width: int) -> list[Strip]:
         styles = self.theme_styles
@@ -192,7 +154,7 @@ class ResultTable(CursorList):
             return styles.line(("  …".ljust(width), MUTED))
         marked, current = row.entry.id in self.marked, index == self.cursor
         state = (index, width, self.rows.id_digits, styles, marked, current)
-        if state not in self._row_cache:
+        if state not in self.row_cache:
             segments = [
                 styles.segment("▸" if current else " ", "$text-primary"),
                 styles.segment("✓" if marked else " ", "bold $text-success"),
@@ -203,11 +165,8 @@ class ResultTable(CursorList):
             for column in columns:
                 segments += _cell(column, row, file, self.rows.find_hits, styles, current)
             cells = _GUTTER + sum(column.width + column.gap for column in columns)
-            self._row_cache[state] = Strip(Segment.simplify(segments), cells)
-        return self._row_cache[state]
-
-    def cursor_moved(self) -> None:
-        self.post_message(self.Moved())
+            self.row_cache[state] = Strip(Segment.simplify(segments), cells)
+        return self.row_cache[state]
 
     def on_click(self, event: events.Click) -> None:
         place = event.get_content_offset(self)

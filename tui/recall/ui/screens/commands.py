@@ -173,8 +173,8 @@ def _export(workspace: Workspace, form: FilledForm, progress: Progress) -> Comma
 
 
 def _back_up(workspace: Workspace, form: FilledForm, _progress: Progress) -> CommandResult:
-    copy = sources.back_up(workspace, form.destination("path", workspace))
-    return CommandResult(f"Backed up to {short_path(copy)}.", "Backup")
+    copies = sources.back_up(workspace, form.destination("path", workspace))
+    return CommandResult(f"Backed up to {' and '.join(map(short_path, copies))}.", "Backup")
 
 
 _TOOL = CommandField("tool", "Writer", kind="tool")

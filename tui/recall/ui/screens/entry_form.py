@@ -88,7 +88,7 @@ class RaceDialog(QuestionDialog):
 
 
 class EntryForm(RecallModal[Jump | None]):
-    """Edits `entry` or, without one, adds an entry to `project`."""
+    """Edits `entry` or, without one, adds an entry to `project`, starting from any `draft`."""
 
     AUTO_FOCUS = "#topic"
     BINDINGS = [
@@ -98,10 +98,13 @@ class EntryForm(RecallModal[Jump | None]):
     ]
     DEFAULT_CSS = "EntryForm .dialog { width: 110; height: 38; }"
 
-    def __init__(self, entry: Entry | None, project: str | None) -> None:
+    def __init__(
+        self, entry: Entry | None, project: str | None, draft: Draft | None = None
+    ) -> None:
         super().__init__()
         self._base = entry
-        self._base_texts = texts_of(entry or Draft(topic="", summary="", project_id=project))
+        self._draft = draft or Draft(topic="", summary="", project_id=project)
+        self._base_texts = texts_of(entry or self._draft)
         self._fields = EntryFields(self._base_texts)
         self._message = FormMessage()
         self._saving = False
@@ -221,7 +224,7 @@ class EntryForm(RecallModal[Jump | None]):
         if base:
             changes = changes_from(self._edited)
             return await self.session.write(entries.edit_unless_raced, base, changes)
-        draft = replace(Draft(topic="", summary=""), **changes_from(self._fields.texts))
+        draft = replace(self._draft, **changes_from(self._fields.texts))
         return Saved(await self.session.write(entries.add, draft))
 
     def _after_race(self, race: Race, answer: str) -> None:

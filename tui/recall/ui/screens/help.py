@@ -1,4 +1,4 @@
-"""The help screen: the keys of the screen below it, and optionally the search syntax."""
+"""The help screen: the keys of the screen below it, and its search syntax if it has any."""
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -27,6 +27,8 @@ _BROWSER_SECTIONS = {
     "copy": "Copy",
     "change": "Change",
     "open": "Other screens",
+    "conversations": "Conversations",
+    "reader": "Reading a conversation",
     "search": "Search box",
     "tags": "Tags",
     "projects": "Projects",
@@ -34,6 +36,8 @@ _BROWSER_SECTIONS = {
     "related": "Related entries",
 }
 _OTHER_TITLES = {
+    "narrow": "Projects and agents",
+    "touched": "A conversation's files",
     "chart": "Activity chart",
     "diff": "The diff of a file",
     "globs": "A scoped rule",
@@ -43,25 +47,6 @@ _OTHER_TITLES = {
     "race": "When another writer was quicker",
 }
 _COMMON_SECTIONS = {"list": "Lists and texts", "app": "Everywhere"}
-_SYNTAX: Sections = {
-    "What to search for": (
-        ("two words", "Entries with all, then with some"),
-        ('"a phrase"', "Exactly these words"),
-        ("pre*", "Words that start so"),
-        ("a OR b  -c", "Also AND, NOT and parentheses"),
-        ("tag:api", "Also project: importance: category: agent: source:"),
-        ("since:7d", "Or a date, as in since:2026-03-01"),
-        ("is:pinned", "Also stale, archived, conflict, new, instruction, learned, doubled, unused"),
-        ("#12", "The entry with that id"),
-    ),
-    "Signs": (
-        ("◆  ●  ○", "Strategic, operational, tactical"),
-        ("★  ✓", "Pinned; marked"),
-        ("!", "At odds with the code or an entry"),
-        ("~", "Has only some of the words"),
-        ("#api  ~api", "Your own tag; one that sync chose"),
-    ),
-}
 
 
 def sections(node_types: Iterable[type[DOMNode]]) -> dict[str, list[Binding]]:
@@ -119,9 +104,10 @@ class HelpScreen(RecallModal[None]):
     HelpScreen #sheet { width: 100%; height: 1fr; max-width: 160; max-height: 44; }
     """
 
-    def __init__(self, below: Screen[Any], with_syntax: bool) -> None:
+    def __init__(self, below: Screen[Any]) -> None:
         super().__init__()
-        self._below, self._with_syntax = below, with_syntax
+        self._below = below
+        self._syntax: Sections = getattr(below, "SYNTAX", {})
 
     def compose(self) -> ComposeResult:
         nodes = [*self._below.walk_children(with_self=True), self.app]
@@ -129,5 +115,5 @@ class HelpScreen(RecallModal[None]):
             title: [(" ".join(keys_of(b, self.app.keymap)), explanation(b)) for b in bindings]
             for title, bindings in sections(map(type, nodes)).items()
         }
-        yield _KeyColumns(content | _SYNTAX if self._with_syntax else content)
+        yield _KeyColumns(content | self._syntax)
         yield HintLine()

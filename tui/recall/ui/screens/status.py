@@ -18,7 +18,7 @@ _LEVEL_STYLES = {
     Level.WARNING: "$text-warning",
     Level.ERROR: "$text-error",
 }
-_NAME_WIDTH = 13
+_NAME_WIDTH = 16
 
 
 class StatusScreen(RecallScreen[Jump | None]):

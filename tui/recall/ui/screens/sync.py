@@ -14,13 +14,13 @@ from textual.content import Content
 from textual.widgets import ProgressBar, Static
 
 from recall.model import times
+from recall.model.conversation import SOURCE_NAME
 from recall.model.errors import Interrupted
 from recall.model.progress import Progress
 from recall.model.text import count, one_line
 from recall.model.view import Jump, View
 from recall.sources.readers.registry import readers
-from recall.sources.sync.report import SyncReport
-from recall.sources.sync.survey import SourceState
+from recall.sources.sync.report import SourceState, SyncReport
 from recall.system.config import save_setting
 from recall.system.files import short_path
 from recall.ui.base import RecallScreen
@@ -177,7 +177,7 @@ class SyncScreen(RecallScreen[Jump | None]):
     @on(MarkableRows.MarksChanged)
     def _show_totals(self) -> None:
         marked = [state for state in self.table.rows if state.source in self.table.marked]
-        entries = count(sum(state.entries for state in marked), "entry")
+        entries = _amounts(marked, "entry")
         note = f"{entries} in {len(marked)} of {count(len(self.table.rows), 'source')}"
         self.query_one(TitleBar).show(self.HEADING, note=note if self.table.rows else "")
 
@@ -204,7 +204,7 @@ class FirstRunScreen(SyncScreen):
 
     def about(self) -> Content:
         states = self.table.rows
-        entries = count(sum(state.entries for state in states), "memory")
+        entries = _amounts(states, "memory")
         if (projects := len({state.project for state in states} - {None})) > 1:
             entries += f", in {projects} projects"
         headline = f"Your tools already hold {entries}." if states else "This store is empty."
@@ -254,19 +254,28 @@ class FirstRunScreen(SyncScreen):
         self.app.exit(Reopen(None))
 
 
-def _sort_key(current: str, state: SourceState) -> tuple[bool, bool, str]:
-    """Sort the current project's sources first, then the global ones, then other projects'."""
-    return state.project != current, bool(state.project), (state.project or "").casefold()
+def _amounts(states: Sequence[SourceState], noun: str) -> str:
+    """Count what the sources hold, as in `40 entries and 273 conversations`."""
+    conversations = sum(state.entries for state in states if state.tool == SOURCE_NAME)
+    others = sum(state.entries for state in states) - conversations
+    amounts = [count(others, noun)] if others or not conversations else []
+    return " and ".join([*amounts, *([count(conversations, "conversation")] * bool(conversations))])
+
+
+def _sort_key(current: str, state: SourceState) -> tuple[bool, bool, bool, str]:
+    """Sort the conversations first, then the current project's sources, global ones, the rest."""
+    project = state.project or ""
+    return state.tool != SOURCE_NAME, project != current, bool(project), project.casefold()
 
 
 def _cells(state: SourceState) -> Sequence[Piece]:
     age = times.age(state.synced_at)
     synced = "skipped" if state.accepted is False else age if state.synced_at else "never"
-    path = one_line(state.source.path_in_project or short_path(state.path))
+    path = one_line(state.about or state.source.path_in_project or short_path(state.path))
     return (
         (f"{state.entries:,}", "$text-primary" if state.entries else MUTED),
         (one_line(state.source.label), f"bold {PLAIN}" if state.project else MUTED),
-        (readers()[state.tool].title, PLAIN),
+        ("Conversations" if state.tool == SOURCE_NAME else readers()[state.tool].title, PLAIN),
         (synced, MUTED),
         (f"! {path}", "$text-warning") if state.problems else (path, MUTED),
     )

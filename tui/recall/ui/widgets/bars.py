@@ -134,6 +134,7 @@ def filter_words(filters: Filters, file_name: str = "") -> list[str]:
         *(f"tag:{tag}" for tag in filters.tags),
         " or ".join(f"tag:{tag}" for tag in filters.any_tags),
         *(f"-tag:{tag}" for tag in filters.without_tags),
+        *(f"file:{path}" for path in filters.files),
         " or ".join(filters.importance),
         *(f"{name}:{value}" for name, value in named.items() if value),
         f"before {times.local(filters.before, '%Y-%m-%d')}" if filters.before else "",

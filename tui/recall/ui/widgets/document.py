@@ -43,11 +43,21 @@ class LazyDocument:
     def clear_cache(self) -> None:
         self._rendered.clear()
 
-    def window(self, width: int, height: int) -> list[Strip]:
-        """Return the visible lines, scrolling back first if too few are left to fill them."""
+    def height_of(self, block: int) -> int:
+        return len(self._lines_of(block))
+
+    def lines_at(self, block: int, width: int) -> list[Strip]:
+        self._set_width(width)
+        return self._lines_of(block)
+
+    def _set_width(self, width: int) -> None:
         if width != self._width:
             self._width = width
             self.clear_cache()
+
+    def window(self, width: int, height: int) -> list[Strip]:
+        """Return the visible lines, scrolling back first if too few are left to fill them."""
+        self._set_width(width)
         lines = self._lines_ahead(height)
         if len(lines) < height and self.position != (0, 0):
             self.scroll(len(lines) - height)
@@ -63,6 +73,16 @@ class LazyDocument:
                 break
             lines += self._lines_of(block)
         return lines[skipped : skipped + height]
+
+    def blocks_ahead(self, count: int) -> list[int]:
+        """List the block of each of the next lines, from the first visible one."""
+        first, skipped = self.position
+        blocks: list[int] = []
+        for block in range(first, len(self._blocks)) if self._width else ():
+            if len(blocks) >= skipped + count:
+                break
+            blocks += [block] * len(self._lines_of(block))
+        return blocks[skipped : skipped + count]
 
     def scroll(self, lines: int) -> None:
         if not self._blocks or not self._width:

@@ -122,6 +122,13 @@ def fit_file_name(name: str, width: int) -> str:
     return fit(name if cell_len(name) <= width else name.removesuffix(".md"), width)
 
 
+def shorten_path(path: str, width: int) -> str:
+    """Drop a path's leading folders until it fits."""
+    parts = one_line(path).split("/")
+    ends = ("…/" * (start > 0) + "/".join(parts[start:]) for start in range(len(parts)))
+    return next((end for end in ends if cell_len(end) <= width), parts[-1])
+
+
 def highlight(text: str, spans: Spans, style: Style, hit: Style) -> list[Segment]:
     """Split text into segments: the spans in the `hit` style, and the rest in `style`."""
     segments: list[Segment] = []

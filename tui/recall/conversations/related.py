@@ -1,0 +1,66 @@
+"""Finding the conversation that wrote an entry, and those about the files that it names."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from recall.model.conversation import SAME_FILES, RelatedConversation, parse_link
+from recall.model.entry import Entry
+from recall.search import bm25
+from recall.store import projects
+from recall.store.connection import Database
+from recall.store.conversations import reading
+from recall.text.file_mentions import file_names_in
+
+_WROTE, _EDITED = "written in", "edited in"
+_TEXT_SEARCHED = 20_000  # characters
+_NAMES_TRIED = 20
+_READING_WORTH = 0.25  # of changing a file
+
+
+def related_conversations(
+    db: Database, file: Database, entry: Entry, limit: int
+) -> list[RelatedConversation]:
+    found: dict[int, RelatedConversation] = {}
+    with file.snapshot():
+        for each in (*islice(_writers(db, file, entry), 2), *_about(file, entry, limit)):
+            found.setdefault(each.conversation.number, each)
+    return list(found.values())[:limit]
+
+
+def _writers(db: Database, file: Database, entry: Entry) -> Iterator[RelatedConversation]:
+    """Yield where it was saved from, made from, stored in, or where its file was written."""
+    if link := parse_link(entry.source):
+        for conversation in reading.starting_with(file, link[0], 1):
+            yield RelatedConversation(_WROTE, conversation, link[1])
+    elif entry.origin:
+        root = projects.checkouts(db).get(entry.project_id or "")
+        path = Path(entry.origin.path)
+        inside = root is not None and path.is_relative_to(root)
+        name = (path.relative_to(root) if root and inside else path).as_posix()
+        touches = reading.touching(file, entry.project_id if inside else None, name)
+        writers = [number for number, touched, changed in touches if changed and touched == name]
+        for conversation in reading.many(file, writers[:2]):
+            yield RelatedConversation(_EDITED if entry.instruction else _WROTE, conversation)
+    elif entry.source and (made_from := reading.with_transcript(file, entry.source)):
+        yield RelatedConversation(_WROTE, made_from[0])
+    elif entry.agent and (call := reading.storing_call(file, entry.topic, entry.created_at)):
+        for conversation in reading.many(file, call[:1]):
+            yield RelatedConversation(_WROTE, conversation, call[1])
+
+
+def _about(file: Database, entry: Entry, limit: int) -> Iterator[RelatedConversation]:
+    """Rank by the named files that each touched. A file that few touched says the most."""
+    text = f"{entry.topic} {entry.summary} {(entry.details or '')[:_TEXT_SEARCHED]}"
+    scores: Counter[int] = Counter()
+    total = 0
+    for name in file_names_in(text)[:_NAMES_TRIED] if entry.project_id else ():
+        touches = reading.touching(file, entry.project_id, name)
+        worth = {number: _READING_WORTH for number, _, _ in touches}
+        worth |= {number: 1 for number, _, changed in touches if changed}
+        total = total or reading.totals(file)[0]
+        for number, share in worth.items():
+            scores[number] += round(1_000 * share * bm25.idf(len(worth), total))
+    best = [number for number, _ in scores.most_common(limit)]
+    return (RelatedConversation(SAME_FILES, each) for each in reading.many(file, best))

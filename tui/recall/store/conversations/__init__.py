@@ -1,0 +1,1 @@
+"""The conversations file beside the store: opening, writing and reading it."""

@@ -1,0 +1,53 @@
+"""Finding the files that a text names, and telling whether a text or a scope is about a file."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+# Not compiled here, since every command loads this module.
+_PATH_LIKE = r"(?<![\w.@+/:-])[\w@+-]*+[./][\w.@+/-]*"
+_FILE_NAME = r"\w\w\.[A-Za-z]\w{0,9}$"
+
+
+def file_names_in(text: str) -> list[str]:
+    """List what looks like the name or path of a file, each once."""
+    words = (word.removeprefix("./").rstrip(".") for word in re.findall(_PATH_LIKE, text))
+    return list(dict.fromkeys(word for word in words if re.search(_FILE_NAME, word)))
+
+
+def names_path(text: str, path: str) -> bool:
+    """Tell whether a text names this path, something under it, or a file by the end of it."""
+    if re.search(rf"(?<![\w.@+/-])(?:\./)?{re.escape(path)}{_what_follows(path)}", text):
+        return True
+    return any(path.endswith(f"/{name}") for name in file_names_in(text))
+
+
+def _what_follows(path: str) -> str:
+    # A folder such as `docs` is an everyday word too, unless a slash or a backtick follows it.
+    return "(?=[/`])" if path.isalpha() and path.islower() else r"(?![\w@+-]|\.\w)"
+
+
+def scope_covers(scope: str, path: str) -> bool:
+    """Tell whether a rule's globs apply to this file, or to something in this folder."""
+    return _matcher(scope)(path) or f", {path}/" in f", {scope}"
+
+
+@lru_cache(256)
+def _matcher(scope: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(
+            each for glob in scope.split(", ") for each in _without_braces(glob)
+        )
+    except (ValueError, re.error):
+        return lambda path: False
+    return lambda path: spec.match_file(path) or spec.match_file(f"{path}/")
+
+
+def _without_braces(glob: str, depth: int = 3) -> list[str]:
+    if not (depth and (group := re.search(r"\{([^{}]{1,200})\}", glob))):
+        return [glob]
+    before, after = glob[: group.start()], glob[group.end() :]
+    choices = (before + choice + after for choice in group[1].split(",")[:20])
+    return [each for choice in choices for each in _without_braces(choice, depth - 1)]
