@@ -66,10 +66,7 @@ def test_each_agent_gives_the_same_conversation(home, name):
     ]
     assert (calls[3].command, results[3].output.strip()) == ("make test", "1 failed")
     assert calls[4].tool.endswith("memory_store") and calls[4].subject == "Backoff"
-    assert {each.conversation for each in only(Metadata, events)} == {
-        "",
-        SESSION,
-    } or name == "claude"
+    assert {each.conversation for each in only(Metadata, events)} - {""} == {SESSION}
     assert [each.time for each in only(Metadata, events)][-1].startswith("2026-03-01T10:06:00")
 
 

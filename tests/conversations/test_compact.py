@@ -79,9 +79,8 @@ def compact(db, shop):
 
 
 def section(done, title):
-    return (
-        done.written.entry.details.split(f"## {title}\n")[1].split("\n\n## ")[0].split("\n\n---")[0]
-    )
+    rest = done.written.entry.details.split(f"## {title}\n")[1]
+    return rest.split("\n\n## ")[0].split("\n\n---")[0]
 
 
 def test_every_format_gives_the_same_hand_off(compact, shop):

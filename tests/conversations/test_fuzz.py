@@ -40,8 +40,7 @@ def test_a_damaged_transcript_gives_a_whole_hand_off_or_a_refusal(db, home):
                 continue
             stored += 1
             found = re.findall("^## (.*)", details, re.MULTILINE)
-            order = [*TITLES.split(","), "Files read"]
-            assert found == [title for title in order if title in found], seed
+            assert found == [title for title in TITLES.split(",") if title in found], seed
             assert not re.search(r"^## .*\n(?:\n|\Z)", details, re.MULTILINE), seed
             assert escape_controls(details) == details, seed
     assert stored > ROUNDS / 2

@@ -108,6 +108,14 @@ def test_a_turn_that_was_cut_off_is_pending_and_a_refused_check_did_not_fail(sec
     assert "not recorded as approved" in found["Pending"] and "> 1. Use cents" in found["State"]
 
 
+def test_a_call_whose_result_was_lost_keeps_its_place(sections):
+    lost = used("Edit", {"file_path": "tax.py"}, call="lost")[0]
+    check = used("Bash", {"command": "pytest"}, "3 passed")
+    found = sections([said("user", "Fix the tax"), lost, *check, said("assistant", "Fixed.")])
+    assert found["State"].endswith("`pytest` passed: 3 passed")
+    assert found["Files changed"] == "- `tax.py`"
+
+
 def test_a_plan_that_was_left_behind_is_not_given_as_the_next_work(sections):
     todos = used("TodoWrite", {"todos": [{"content": "Write docs", "status": "pending"}]})
     later = [said("user", "Rename it"), said("user", "Now commit"), said("assistant", "Done.")]

@@ -22,7 +22,6 @@ from recall.agents.transcript import (
     UserMessage,
 )
 from recall.conversations import checks
-from recall.conversations.checks import check_verdict as check_verdict
 from recall.model import times
 from recall.text.cues import may_hold_a_decision
 
@@ -109,7 +108,7 @@ class Digest:
         for event in events:
             digest._add(event)
         for call in list(digest._open_calls):
-            digest._finish_call(ToolResult(call, None))
+            digest._give_up(call)
         return digest
 
     @property
@@ -182,7 +181,13 @@ class Digest:
         if call.in_order:
             self.last_call, self.last_result = self._open_calls[call.id], None
         if len(self._open_calls) > _MAX_OPEN_CALLS:
-            self._finish_call(ToolResult(next(iter(self._open_calls)), None))
+            self._give_up(next(iter(self._open_calls)))
+
+    def _give_up(self, key: str) -> None:
+        """Count a call whose result is missing, but not as if it came after all the others."""
+        call = self._open_calls[key]
+        call.in_order = call is self.last_call
+        self._finish_call(ToolResult(key, None))
 
     def _finish_call(self, outcome: ToolResult) -> None:
         call = self._open_calls.pop(outcome.call, None)
@@ -201,7 +206,7 @@ class Digest:
             self._note_command(call.command, outcome)
 
     def _note_command(self, command: str, outcome: ToolResult) -> None:
-        verdict = check_verdict(command, outcome.output)
+        verdict = checks.check_verdict(command, outcome.output)
         if checks.is_check(command):
             # After a pipe or a `;` the exit code is that of some other program.
             ok = None if re.search("[|;\n]", command.strip()) else outcome.ok

@@ -22,7 +22,8 @@ from recall.agents.transcript import (
     UserChoice,
     UserMessage,
 )
-from recall.conversations.digest import MAX_STEPS, check_verdict
+from recall.conversations.checks import check_verdict
+from recall.conversations.digest import MAX_STEPS
 from recall.model import times
 from recall.model.conversation import Conversation, Message
 from recall.model.conversation import MessageKind as Kind
