@@ -36,6 +36,7 @@ def sections(home):
         (["idea:\n- cache the exchange rates"], "", "Idea: cache the exchange rates"),
         (["why is /home/me/shop/src/tax.py slow?"], "", "Why is tax.py slow?"),
         (["review https://example.com/a/b/pull/12"], "x", "Review PR #12"),
+        (["see https://example.com/7/tax-is-rounded-twice"], "", "See tax is rounded twice"),
         (["fix the tests"], "me/coupon-limit", "Fix the tests (coupon-limit)"),
         (["/review", "the cart total is wrong"], "main", "/review · The cart total is wrong"),
         (["把税额四舍五入到分。谢谢"], "x", "把税额四舍五入到分"),
@@ -92,6 +93,13 @@ def test_the_state_has_commits_and_only_the_checks_of_the_latest_code(sections):
         *("", "Earlier, after “Speed up the cart”:", "", "> The cart is quick."),
         "> - " + "word " * 69 + "word",
     ]
+
+
+def test_a_closing_aside_does_not_hide_the_report_of_the_work(sections):
+    report, aside = "The cart is cached. " * 20, "It turns the test cache off. " * 20
+    steps = [person("Speed up the cart"), edit("cart.py"), agent(report)]
+    found = sections([*steps, person("What does that flag do?"), agent(aside)])
+    assert found["State"].startswith(aside.strip()) and found["State"].endswith(report.strip())
 
 
 def test_a_turn_that_was_cut_off_is_pending_and_a_refused_check_did_not_fail(sections):

@@ -46,6 +46,7 @@ class Message:
     by_person: bool
     text: str
     after: str = ""  # of a person's message: the reply that came just before it
+    worked: bool = False  # of the agent's: files were changed since the person last spoke
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +101,7 @@ class Digest:
     # The call that came after the last message, and its result once that is known.
     last_call: ToolCall | None = None
     last_result: ToolResult | None = None
+    _changes_before_turn: int = 0
     _open_calls: dict[str, ToolCall] = field(default_factory=dict)
 
     @classmethod
@@ -156,7 +158,10 @@ class Digest:
         if last and ends_a_turn:
             self.reports.append(last)
         after = last.text if last and ends_a_turn else ""
-        message = Message(self.message_count, by_person, _clip(text), after)
+        worked = self.change_count > self._changes_before_turn
+        message = Message(self.message_count, by_person, _clip(text), after, worked)
+        if by_person:
+            self._changes_before_turn = self.change_count
         self.last_call = self.last_result = None
         self.message_count += 1
         self.recent.append(message)

@@ -61,7 +61,7 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
     pending = _pending(digest, recent, plan if tracked else (), tasks)
     said = [item.removeprefix(_WAITING) for item in pending]
     state = excerpt(reply.text, 1_500, reply=True, omit=said) if reply else ""
-    report = _earlier_report(digest, reply) if len(state) < _SHORT_REPLY else None
+    report = _earlier_report(digest, reply, len(state) < _SHORT_REPLY) if reply else None
     if digest.last_call and digest.last_call.proposal:
         state, report = excerpt(digest.last_call.proposal, 2_500), None
     answered = [m for m in tasks if report and m.number < report.number]
@@ -117,18 +117,22 @@ def _with_context(words: str, message: Message) -> str:
     """Add to a short answer the options that it picks by number, or else the question."""
     if len(words) >= _SHORT_ANSWER or words.startswith("/") or not message.after:
         return words
-    options = cues.numbered_items(message.after) if _PICKS_OPTIONS.fullmatch(words) else {}
-    if picked := [f"{n}. {options[n]}" for n in words if n in options]:
+    choice = words.partition(" but ")[0]
+    options = cues.numbered_items(message.after) if _PICKS_OPTIONS.fullmatch(choice) else {}
+    if picked := [f"{n}. {options[n]}" for n in choice if n in options]:
         return f"{words} (of: {'; '.join(f'“{shorten(item, 160)}”' for item in picked)})"
     is_an_answer = not words.endswith("?") and (words.count(" ") < 3 or _ANSWER.search(words))
     asked = cues.closing_question(message.after) if is_an_answer else ""
     return f"{words} (after: “{shorten(asked, 200)}”)" if asked else words
 
 
-def _earlier_report(digest: Digest, reply: Message | None) -> Message | None:
-    """Find the latest full report, for a conversation that ends with a few words."""
-    earlier = (m for m in reversed(digest.reports) if reply and m.number < reply.number)
-    return next((message for message in earlier if len(message.text) >= _SHORT_REPLY), None)
+def _earlier_report(digest: Digest, reply: Message, is_short: bool) -> Message | None:
+    """Find the last full report of work, if the conversation ends with a few words or an aside."""
+    earlier = [m for m in digest.reports if m.number < reply.number and len(m.text) >= _SHORT_REPLY]
+    of_work = [message for message in earlier if message.worked]
+    if is_short:
+        return next(reversed(of_work or earlier), None)
+    return of_work[-1] if of_work and not (reply.worked or digest.commits) else None
 
 
 def _gist(text: str, limit: int) -> str:

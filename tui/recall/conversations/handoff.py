@@ -20,7 +20,7 @@ class HandoffNote:
     objective: str
     pending: tuple[str, ...]
     state: str
-    earlier_state: str  # the last full report, if `state` is only a few words
+    earlier_state: str  # the last full report, if `state` says little of the work
     earlier_request: str
     later_requests: tuple[str, ...]
     evidence: tuple[str, ...]

@@ -31,7 +31,7 @@ _OPENING = re.compile(
 )
 _ROLE = re.compile(r"(?:you are|you're|act as) an? ", re.IGNORECASE)
 _NUMBERED_PAGE = re.compile(r"(?:PR )?https?://\S+/(pull|issues|merge_requests)/(\d+)\S*")
-_ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/]+)\S*")
+_ADDRESS = re.compile(r"https?://(?:www\.)?([^\s/]+)([^\s?#]*)\S*")
 _LONG_PATH = re.compile(r"(?<![\w/])@?[~.]*(?:/[\w.@-]+){2,}/([\w.@-]+)")
 _CLAUSE_END = re.compile(r"[;,] | [-–—] | \(| (?:because|since|so that) |[，；]")
 # Words that fit any conversation about code, and so tell none from another.
@@ -93,11 +93,17 @@ def _sentences(text: str) -> Iterator[str]:
     lines = list(cues.prose_lines(text)) or cues.masked_lines(text)
     for line in lines[:12]:
         line = _NUMBERED_PAGE.sub(_page_name, masked_line(line, 600).replace("**", ""))
-        line = _LONG_PATH.sub(r"\1", _ADDRESS.sub(r"\1", line))
+        line = _LONG_PATH.sub(r"\1", _ADDRESS.sub(_address_name, line))
         for sentence in split_sentences(line.lstrip("# ")):
             if not _ROLE.match(sentence) and (rest := _OPENING.sub("", sentence, count=1)):
                 asks_for_work = re.match(r"\W*(?:\w+, )?(?:can|could|would) ", sentence, re.I)
                 yield re.sub(r"\?$", ".", rest) if asks_for_work else rest
+
+
+def _address_name(found: re.Match[str]) -> str:
+    """Name a page by the words that end its address, else by its host."""
+    slug = found[2].rstrip("/").rpartition("/")[2]
+    return slug.replace("-", " ") if re.fullmatch(r"[a-z]+(?:-[a-z\d]+){2,}", slug) else found[1]
 
 
 def _page_name(found: re.Match[str]) -> str:

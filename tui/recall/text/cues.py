@@ -151,7 +151,7 @@ def is_small_talk(text: str) -> bool:
 
 def closing_question(text: str) -> str:
     """Find the question that a text ends with, or that only its options follow."""
-    said = list(sentences(text)) if "?" in text or "？" in text else []
+    said = list(sentences(text)) if re.search("[?？]", text[-1_500:]) else []
     if said and (last := said[-1]).is_question and last.heading.endswith((":", "：")):
         options = [each.text for each in said if each.heading == last.heading]
         return f"{last.heading} {' / '.join(options)}"
