@@ -104,6 +104,7 @@ def test_a_merge_takes_the_duplicate_out_of_each_twin(home, workspace):
     [
         ("Keep.\n\nSee `x.py`.\n\nToo.", "Keep.\n\nToo."),
         ("- Keep. See\n  `x.py`. Too.", "- Keep. Too."),
+        ("Keep. X.PY is gone.", "Keep."),
         ("- a\n- `x.py`\n  - nested\n- b", "- a\n- b"),
         ("| a |\n|---|\n| x.py |\n| b |", "| a |\n|---|\n| b |"),
         ("```\na\n\n# Run\nx.py \\\n  -v\n\nb\n```", "```\na\n\nb\n```"),

@@ -18,9 +18,12 @@ def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int]]) -> None:
     """
     lines, numbers = passage.lines, passage.numbers
     chosen: dict[Block, list[tuple[int, str]]] = {}
-    for name, near in wanted:
+    for written, near in wanted:
+        name = written.lower()  # a package's name is in lower case, however the note spells it
         holders = (
-            i for i, line in enumerate(lines) if (name in line if name else numbers[i] == near)
+            i
+            for i, line in enumerate(lines)
+            if (name in line.lower() if name else numbers[i] == near)
         )
         index = min(holders, key=lambda i: abs(numbers[i] - near), default=-1)
         block = next((b for b in blocks(passage.text) if b.start <= index < b.end), None)
@@ -70,7 +73,7 @@ def _other_sentences(lines: list[str], block: Block, wanted: list[tuple[int, str
     source, indent = "\n".join(lines[block.start : block.end]), _indent(lines[block.start])
     places = [
         sum(len(line) + 1 for line in lines[block.start : index])
-        + max(lines[index].find(name), _indent(lines[index]))
+        + max(lines[index].lower().find(name), _indent(lines[index]))
         for index, name in wanted
     ]
     kept, last_end = "", indent

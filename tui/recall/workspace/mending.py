@@ -83,8 +83,8 @@ def undo(workspace: Workspace, step_id: int) -> Step:
 
 def _may_last(conflict: Conflict, changes: Sequence[FileChange]) -> bool:
     """Tell whether a written file still has the name that a conflict is about."""
-    texts = (decode(change.after) for change in changes if change.after)
-    return bool(conflict.name) and any(conflict.name in text for text in texts)
+    texts = (decode(change.after).lower() for change in changes if change.after)
+    return bool(conflict.name) and any(conflict.name.lower() in text for text in texts)
 
 
 def _reopen(workspace: Workspace, found: Iterable[Conflict]) -> None:
