@@ -95,6 +95,10 @@ def test_the_state_has_commits_and_only_the_checks_of_the_latest_code(sections):
     ]
 
 
+def test_a_quoted_mention_loads_no_file_into_the_next_agent(sections):
+    assert sections([person("Check @src/tax.py again")])["Objective"] == "Check `@src/tax.py` again"
+
+
 def test_a_closing_aside_does_not_hide_the_report_of_the_work(sections):
     report, aside = "The cart is cached. " * 20, "It turns the test cache off. " * 20
     steps = [person("Speed up the cart"), edit("cart.py"), agent(report)]

@@ -23,6 +23,7 @@ from recall.store import entries, projects, writing
 from recall.store.connection import Database
 from recall.system.git import find_repository
 from recall.system.streamed_files import Gaps
+from recall.text.markdown_writing import without_mentions
 
 MAX_DESCRIPTION = 480
 
@@ -102,7 +103,8 @@ def compact_transcript(
     agent = opened.agent.name
     conversation = digest.metadata.conversation or identity
     credit = f"Written by {answer.writer} from" if answer.value else "Extracted from"
-    footer = " ".join([f"{credit} a {opened.agent.title} transcript.", *gaps])
+    article = "an" if opened.agent.title[0] in "AEIOU" else "a"
+    footer = " ".join([f"{credit} {article} {opened.agent.title} transcript.", *gaps])
     draft = Draft(
         uid=uuid.uuid5(uuid.NAMESPACE_URL, f"recall:hand-off:{agent}:{conversation!a}").hex,
         topic=_topic(description, note),
@@ -134,7 +136,8 @@ def handoff_text(transcript: Transcript, root: Path) -> str:
     """Write the hand-off as Markdown without storing it. Files are named from `root`."""
     digest = Digest.of(transcript.events)
     note = extract(digest, root, transcript.in_time)
-    return f"# {_topic('', note)}\n\n{details_of(note)}"
+    # It becomes a prompt, where a quoted `@path` would load that file.
+    return without_mentions(f"# {_topic('', note)}\n\n{details_of(note)}")
 
 
 def as_markdown(entry: Entry) -> str:

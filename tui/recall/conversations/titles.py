@@ -20,7 +20,7 @@ _KIND_OF_DOCUMENT = re.compile(
     r"^(?:(?:implementation )?plan|hand-off) ?[:–—-] *|[ :–—-]+(?:implementation )?plan$", re.I
 )
 _OPENING = re.compile(
-    r"""(?: [^\w`"'/.@#(\[]+ | \d{1,2}[.)]\s
+    r"""(?: [^\w`"'/.@#(<\[]+ | \d{1,2}[.)]\s
           | (?: hi|hey|hello|ok|okay|so|now|right\ now|well|and|also|please|q|question|great|cool
               | thanks|(?:can|could|would|will)\ (?:you|we)|let['’]?s|i\ think|we\ should
               | i(?:'d|\ would)\ like(?:\ you|\ us)?\ to|help\ me(?:\ to)?|help(?=!)
