@@ -99,6 +99,7 @@ STALE = [
     ("Settings come from `conf/load.py`.", "conf/load.py", HIGH),
     ("- `word_stats/` counts words", "word_stats", MEDIUM),
     ("A [guide.md](mdc:docs/guide.md) tells more.", "docs/guide.md", HIGH),
+    ("Lint `packages/svc/old/**/*.py` too.", "packages/svc/old", HIGH),
     ("More: @docs/guide.md", "docs/guide.md", HIGH),
     ("Read [the tour](docs/tour.md).", "docs/tour.md", MEDIUM),
     ("Entry point: `/lib/gone.py`", "lib/gone.py", HIGH),
@@ -134,6 +135,8 @@ FINE = [
     "Put it in `src/your_feature.py`, next to `registerYourTool`.",
     "`GET /src/queue` lists the jobs.",
     "- `src/cache.py` caches\n- `src/app.py` starts\n- `src/reports/` - generated output",
+    "❌ Redux and lib/gone.py",
+    "Check with `npm run dev`.",
     "Prefer `client.listen_once`.",
     "Read docs/guide.md if it is available.",
 ]
@@ -193,6 +196,27 @@ def test_a_design_may_name_what_was_never_built(root, synced):
     text = "Taxes are in `src/tax.py`.\n"
     write_files(root, {"memory-bank/design/tax.md": text, "memory-bank/techContext.md": text})
     assert [(c.memory_path, c.copies) for c in synced()] == [("memory-bank/techContext.md:1", ())]
+
+
+def test_archives_and_pasted_bundles_are_not_held_to_the_code(root, synced):
+    commit(root, "Drop", delete=["src/cache.py"])
+    text = "Sessions are in src/cache.py.\n"
+    files = {"archive/v1/CLAUDE.md": text, "GEMINI.md": text + "\n" * 3_000 + "End.\n"}
+    commit(root, "Write", files | {"AGENTS.md": text})
+    assert [(c.memory_path, c.copies) for c in synced()] == [("AGENTS.md:1", ())]
+
+
+def test_a_heading_above_several_sections_is_one_finding(root, synced):
+    sections = "".join(f"### {name}\n\n{name} matters here.\n\n" for name in ("Reading", "Expiry"))
+    commit(root, "Write", {"AGENTS.md": f"# Shop\n\n## Cache (`src/cache.py`)\n\n{sections}"})
+    commit(root, "Drop", delete=["src/cache.py"])
+    assert [(c.memory_path, c.other_places) for c in synced()] == [("AGENTS.md:3", [])]
+
+
+def test_many_paths_that_never_existed_are_one_finding(root, synced):
+    write_files(root, {"AGENTS.md": "".join(f"- `src/part{n}.py` does {n}\n" for n in range(10))})
+    described = [conflict.description for conflict in synced()]
+    assert described == ["src/part0.py, src/part1.py, src/part2.py and 7 more do not exist."]
 
 
 def test_a_test_result_is_a_candidate_to_remove(root, note, found):

@@ -36,6 +36,8 @@ _NOT_IN_FORCE = re.compile(
     r"\b|(?:状态|ステータス|상태)\W{1,12}(?:设计中|草稿|草案|已?废弃|提案|廃止|초안|폐기))",
     re.IGNORECASE | re.MULTILINE,
 )
+_ARCHIVE = re.compile(r"(?i)(?:[^/:]+/)*[._]?archived?/")  # within the project
+_MAX_KEPT_LINES = 3_000
 _HEAD_LINES = 12
 
 
@@ -64,7 +66,7 @@ class ParsedEntry:
         self.entry = entry
         self.file = file
         self.ref = EntryRef.of(entry, root)
-        self.frame = _frame_of(entry)
+        self.frame = max(_frame_of(entry), _frame_of_file(file, self.ref.file))
         self.sentences = _sentences(entry, self.frame, progress)
         self._root_prefix = f"{root.as_posix()}/" if root else ""
 
@@ -110,6 +112,13 @@ def _frame_of(entry: Entry) -> Frame:
     if entry.category not in _MEANT_TO_LAST and _REPORT_NAME.search(name):
         frames.append(Frame.RECORD)
     return max(frames)
+
+
+def _frame_of_file(file: NoteFile | None, name: str) -> Frame:
+    """Nobody keeps an archive true, and a very long note is mostly text pasted from elsewhere."""
+    if file and _ARCHIVE.match(name):
+        return Frame.HEDGED
+    return Frame.DOUBTED if file and len(file.lines) > _MAX_KEPT_LINES else Frame.PRESENT
 
 
 def _sentences(entry: Entry, frame: Frame, progress: Progress) -> list[EntrySentence]:

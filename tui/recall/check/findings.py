@@ -12,8 +12,7 @@ from recall.model.text import one_line, shorten
 
 _QUOTE_LENGTH = 200
 _DESIGN = re.compile(
-    r"(?i)(?:^|/)(?:designs?|specs?|plans?|requirements|rfcs?|proposals?|tasks)[/.]"
-    r"|[-_]design\."
+    r"(?i)(?:^|/)(?:designs?|specs?|plans?|requirements|rfcs?|proposals?|tasks|adrs?)[/.]"
 )
 
 
@@ -112,6 +111,8 @@ def _masked(text: str) -> str:
 
 def _excerpt(sentence: str, name: str) -> str:
     """Shorten a sentence so that the name in it still shows."""
+    # A heading that is in the topics of several entries is one statement.
+    sentence = next((part for part in sentence.split(" · ") if name and name in part), sentence)
     overshoot = sentence.find(name) + len(name) - _QUOTE_LENGTH * 3 // 4
     if len(sentence) > _QUOTE_LENGTH and overshoot > 0:
         sentence = "…" + sentence[sentence.find(" ", overshoot) + 1 :]

@@ -136,7 +136,7 @@ _HEDGES_THE_REST = _keywords(
     r"|(?:old|former|legacy|previous|original|removes?|deletes?|drops?|rename|replace|create"
     rf"|restore|creates|generates|writes|emits|produces|outputs|scaffolds){_BEFORE_A_NAME}"
     r"|(?:writes|written|saved|emitted|generated|output) (?:\w+ )?(?:to|into|as)",
-    "例如|比如|不要|不用|禁止|例えば",
+    "例如|比如|不要|不用|禁止|例えば|旧(?= ?§)",
 )
 _DOUBTS_THE_REST = _keywords(
     rf"say|sample|whether|either|(?:new|add|write|introduce|try){_BEFORE_A_NAME}"
@@ -232,7 +232,11 @@ def mark_hedges(sentence: EntrySentence, previous: EntrySentence | None) -> None
     words = _mask_names(_URL.sub(lambda url: "_" * len(url[0]), text))
     if text.endswith(("?", "？")) or _IF_THERE.search(words):
         sentence.hedge(0, len(text))
-    elif _ABOUT_NAMING.search(words) or _CASE_STYLE.search(text):
+    elif (
+        words.lstrip("* ")[:1] in ("❌", "🚫")
+        or _ABOUT_NAMING.search(words)
+        or _CASE_STYLE.search(text)
+    ):
         sentence.hedge(0, len(text), forbids=True)
     for aside in _BRACKETED_OR_STRUCK.finditer(words):
         start, end = aside.span()

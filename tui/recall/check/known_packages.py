@@ -113,7 +113,7 @@ def canonical_name(name: str) -> str:
             name = last
         elif last in ("core", "client", "test"):
             name = scope[1:]
-        elif scope == "@tanstack":
+        elif scope == "@tanstack" and last != "react-router":  # which is another package
             name = last
     name = name.removesuffix(".js").replace("_", "-")
     return ALIASES.get(name, name)

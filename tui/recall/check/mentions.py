@@ -25,6 +25,7 @@ _PLACEHOLDER = re.compile(
     r"|My|Your|New|Foo|Some|Example|Xx+|XX+|Xyz|[Nn]ame)(?![a-z])"
     r"|(?:^|/)(?:feature|module|component|domain|file)\d?(?=[./]|$)|\[\w+\](?!/)"
 )
+_FOLDER_OF_A_GLOB = re.compile(r"[\w.-]+(?:/[\w.-]+)+(?=/\*)")
 _DRAWN_NAME = re.compile(r"\+?[\w.@/\[(][^\s#←]*")
 _LINK_TARGET = re.compile(r"`?\]\((?:mdc:)?([^)#\s]+)")
 _SYMBOL_SHAPE = re.compile(
@@ -111,6 +112,8 @@ def _mentions_of(token: re.Match[str], sentence: EntrySentence, root: str) -> It
     written = _LINE_OR_ANCHOR.sub("", word)
     if not quoted and written[:1] == "@" and written.endswith(".md"):
         word, written = word[1:], written[1:]
+    if glob := _FOLDER_OF_A_GLOB.match(written):
+        written = glob[0]
     path = written.replace("\\", "/").removeprefix(root).removeprefix("./")
     link = _LINK_TARGET.match(sentence.text, end)
     if link and link[1].endswith(path):

@@ -48,7 +48,9 @@ _NOT_OUR_VERSION = re.compile(
 _OPEN_ENDED = re.compile(r"`?(?:\+| (?:or|and) (?:later|newer|up|above|higher))")
 _REQUIRES = re.compile(r"(?i)requir|\bneeds?\b|minimum|\buses?\b|^\W*(?:[\w.]+\W+){0,3}$")
 _ONE_OF_SEVERAL = re.compile(r",? (?:and |or )?\d")
-_RUNS_THE_MANAGER = re.compile(r" (?:install|add|run|sync|test|build|dev|ci)\b(?! -g| --global)")
+_RUNS_THE_MANAGER = re.compile(
+    r" (?:install|add|sync|ci|(?P<script>run|test|build|dev))\b(?! -g| --global)"
+)
 _USES_THE_MANAGER = re.compile(r"(?i)\b(?:uses?|using|with|manager is) [`*]*$|:\** [`*]*$")
 _USES_A_PLAIN_WORD = re.compile(
     r"(?i)\b(?:uses?|using|prefer|via|through|(?:built|done|made|\w+ed) (?:with|by)|built on) $"
@@ -70,7 +72,9 @@ class PackageMention:
         written, before = self.sentence.text[self.start : self.end], self._before
         if self.name in LOCK_FILES:
             is_used = _USES_THE_MANAGER.search(before) and self._ends_the_phrase
-            return bool(is_used or _RUNS_THE_MANAGER.match(self._after))
+            runs = _RUNS_THE_MANAGER.match(self._after)
+            # npm runs a script whichever manager installed the packages.
+            return bool(is_used or (runs and not (self.name == "npm" and runs["script"])))
         if self.sentence.is_code:
             return False
         if _PART_OF_A_PHRASE.search(before) and " " in written and not written.istitle():

@@ -5,12 +5,12 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
-from recall.check.findings import Claim, Finding, to_conflict
+from recall.check.findings import Finding, to_conflict
 from recall.check.mentions import Mention
 from recall.check.project_state import PathIndex, ProjectState
 from recall.check.rules.ambiguity import (
@@ -19,7 +19,8 @@ from recall.check.rules.ambiguity import (
     is_disambiguated,
     several_places_finding,
 )
-from recall.check.rules.base import CodeRule
+from recall.check.rules.base import CodeRule, listed
+from recall.check.rules.path_claim import PathClaim
 from recall.check.sentence import Style
 from recall.codebase.git_history import Commit
 from recall.codebase.paths import (
@@ -34,75 +35,18 @@ from recall.codebase.paths import (
 from recall.model.conflict import Conflict, ConflictKind, Fix, Severity
 from recall.system.secret_paths import inside, is_secret_path
 
-_POINTS_AT = re.compile(
-    r"\b(?:see|(?:is|are|lives?|sits?|defined|implemented|configured|handled|found|kept|set)"
-    r" (?:in|at|under))$"
-)
 _REFERS_TO = re.compile(r"\b(?:see|in|to|edit|open|check|look at)$")
 _CONVENTIONAL = re.compile(r"(?:index|__init__|__main__|mod|lib|main|conftest|page|layout|route)\.")
-# What a program writes, or each user makes, is not in the repository.
-_MADE_LATER = re.compile(
-    r"(?i)(?<![a-z])(?:generat|outputs?|artifact|logs?\b|caches?\b|te?mp\b|uploads?|download|saved?"
-    r"|writ(?:e|ten)|creat|optional|ignored|local\b|runtime|results?|reports?|backups?)"
-)
-_OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
+_NO_HISTORY = "No such file, and no history here that says what became of it."
+_MAX_UNTRACED = 8
 _MAX_RENAMES = 8
 _MIN_REAL_PEERS = 2
-
-
-@dataclass(frozen=True, slots=True)
-class _PathClaim(Claim):
-    mention: Mention
-    base_folder: str  # the folder of the file that the entry mirrors
-    named: frozenset[str]  # everything that the entry names
-    among_real: bool  # most of the entry's other paths exist
-
-    @property
-    def written(self) -> str:
-        return self.mention.written
-
-    @property
-    def whole_paths(self) -> tuple[str, str]:
-        """Read the name from the note's folder, and from the root."""
-        return join(self.base_folder, self.name), self.name
-
-    @property
-    def style(self) -> Style:
-        return self.mention.sentence.style
-
-    @property
-    def pointed_at(self) -> bool:
-        return bool(_POINTS_AT.search(self.mention.before))
-
-    @property
-    def is_folder(self) -> bool:
-        return f"{self.written}/" in self.says
-
-    @property
-    def is_marked(self) -> bool:
-        """Tell a path in backticks or code, or with a closing slash, from "client/server"."""
-        return self.mention.is_quoted or self.mention.sentence.is_code or self.is_folder
-
-    @property
-    def is_surely_a_file_here(self) -> bool:
-        """Tell whether the words alone show that it is meant to be in the repository."""
-        mention = self.mention
-        if mention.is_placeholder or self.is_doubted or self.ref.is_design:
-            return False
-        if mention.is_link or self.pointed_at:
-            return True
-        # `../a.js` starts at some file of code, and `.tool/a.json` is each user's own.
-        if not self.is_marked or self.style is Style.COMMENT or self.written.startswith(".."):
-            return False
-        if language_family(self.name):
-            return self.among_real or self.style is not Style.SHELL
-        return self.among_real and self.name[0] != "." and not _MADE_LATER.search(self.says)
 
 
 class PathRule(CodeRule):
     def __init__(self, project: ProjectState):
         super().__init__(project)
-        self._missing: list[_PathClaim] = []
+        self._missing: list[PathClaim] = []
         self._ambiguous: list[Conflict] = []
 
     def collect(self, parsed: ParsedEntry) -> None:
@@ -119,7 +63,7 @@ class PathRule(CodeRule):
             if path in paths or path[0] == "/" or ".." in path.split("/"):
                 continue
             sentence = mention.sentence
-            claim = _PathClaim(
+            claim = PathClaim(
                 parsed.ref_at(sentence, mention.start, mention.end),
                 path,
                 sentence.text,
@@ -157,9 +101,16 @@ class PathRule(CodeRule):
         folders = {f"{path}/" for path in suspects if path not in history.deletions}
         ignored = history.ignored(suspects | folders)
         ignored = {path.rstrip("/") for path in ignored}
+        untraced: dict[str, list[tuple[PathClaim, Finding]]] = {}
         for claim, places, finding in findings:
-            if ignored.isdisjoint(places):
+            if not ignored.isdisjoint(places):
+                continue
+            if finding.source_shows.startswith(_NO_HISTORY):
+                untraced.setdefault(claim.ref.file, []).append((claim, finding))
+            else:
                 yield to_conflict(claim, finding)
+        for in_one_note in untraced.values():
+            yield from _few_or_one(in_one_note)
 
     def _path_of(self, mention: Mention, base_folder: str | None) -> str:
         path = mention.name
@@ -177,7 +128,7 @@ class PathRule(CodeRule):
     def _was_ever(self, tail: str) -> bool:
         return bool(self.project.paths.ending_in(tail) or self.project.deleted.ending_in(tail))
 
-    def _may_exist(self, claim: _PathClaim) -> bool:
+    def _may_exist(self, claim: PathClaim) -> bool:
         """Tell whether a path exists or cannot be checked: a secret file, or one in a submodule."""
         self.project.progress.check()
         root, path = self.project.root, claim.name
@@ -189,7 +140,7 @@ class PathRule(CodeRule):
         places = (inside(root, posixpath.join(base, path)) for base in dict.fromkeys(bases))
         return any(place and os.path.lexists(place) for place in places)
 
-    def _former_path(self, claim: _PathClaim) -> str | None:
+    def _former_path(self, claim: PathClaim) -> str | None:
         """Find the deleted path that a name stands for, in full or by its tail."""
         deleted, name = self.project.deleted, claim.name
         for path in claim.whole_paths:
@@ -200,8 +151,13 @@ class PathRule(CodeRule):
             path
             for path in deleted.ending_in(name)
             if (path in deleted.files or (claim.is_folder if is_bare else claim.is_marked))
-            and not (is_bare and is_side_code(path) and not is_side_code(name))
+            and not (
+                (is_bare or "node_modules/" in path)
+                and is_side_code(path)
+                and not is_side_code(name)
+            )
             and path not in self.project.paths
+            and claim.may_shorten(path)
         ]
         if is_bare and (_CONVENTIONAL.match(name) or len(candidates) > MAX_NAMESAKES):
             return None
@@ -212,7 +168,7 @@ class PathRule(CodeRule):
         paths = enumerate(self.project.history.deletions)
         return next(rank for rank, path in paths if is_within(path, deleted))
 
-    def _finding(self, claim: _PathClaim, former: str | None) -> Finding | None:
+    def _finding(self, claim: PathClaim, former: str | None) -> Finding | None:
         self.project.progress.check()
         elsewhere = self.project.paths.ending_in(claim.name)
         if former is None:
@@ -222,20 +178,26 @@ class PathRule(CodeRule):
         # An entry that also gives the new path knows of the change.
         if new in claim.named or (elsewhere and (former != claim.name or new not in elsewhere)):
             return None
-        # A name that was written after the deletion may well mean another file.
-        is_bare = "/" not in claim.name
-        is_unsure = is_bare and self.project.named_before(claim, claim.written, commit) is False
-        is_unsure |= is_bare and not is_file and former not in claim.whole_paths
-        if is_unsure and not _OF_SEVERAL_WORDS.search(claim.name):
+        # A part of a path that was written after the deletion may well mean another file.
+        is_bare, is_tail = "/" not in claim.name, former not in claim.whole_paths
+        came_later = (is_bare or is_tail) and (
+            self.project.named_before(claim, claim.written, commit) is False
+        )
+        is_common = is_bare and not claim.has_several_words
+        if came_later and is_common:
             return None
-        if claim.is_doubted and not self.project.said_before(claim, commit):
+        is_bare_folder = is_bare and is_tail and not is_file
+        needs_proof = claim.is_doubted or (is_bare_folder and is_common)
+        if needs_proof and not self.project.said_before(claim, commit):
             return None
         finding = (
             _rename_finding(claim, former, commit, new)
             if new
             else _deletion_finding(claim, former, commit)
         )
-        return replace(finding, severity=Severity.MEDIUM) if is_unsure else finding
+        return (
+            replace(finding, severity=Severity.MEDIUM) if came_later or is_bare_folder else finding
+        )
 
     def _follow_file(self, path: str) -> tuple[Commit, str | None]:
         """Return the commit that first moved a file and its path now, or its deletion and None."""
@@ -263,7 +225,7 @@ class PathRule(CodeRule):
         moved = [home for home, files_there in homes.items() if files_there * 2 > len(last)]
         return deletions[files[0]], moved[0] if moved else None
 
-    def _places_of(self, claim: _PathClaim) -> list[str]:
+    def _places_of(self, claim: PathClaim) -> list[str]:
         """List where a path could be, if it leads into a real folder. Shorter places come first."""
         paths, name = self.project.paths, claim.name
         if claim.mention.is_link and "." in name_of(name):
@@ -281,7 +243,7 @@ class PathRule(CodeRule):
         lower = [path.lower() for path in self.project.paths.files]
         return PathIndex((*lower, *(posixpath.splitext(path)[0] for path in lower)))
 
-    def _never_existed(self, claim: _PathClaim) -> Finding | None:
+    def _never_existed(self, claim: PathClaim) -> Finding | None:
         """Report a path without history if it leads into a real folder, and is surely meant."""
         places = self._places_of(claim) if claim.is_surely_a_file_here else []
         if not places or self._loosely_spelled.ending_in(claim.name.lower()):
@@ -297,12 +259,24 @@ class PathRule(CodeRule):
             severity=Severity.MEDIUM,
             description=f"{claim.name} does not exist.",
             source_path=as_folder(folder),
-            source_shows=f"No such file, and no history here that says what became of it.{hint}",
+            source_shows=_NO_HISTORY + hint,
             minimal_fix=f"Correct the path {claim.name}, or say that the file is only planned.",
         )
 
 
-def _deletion_finding(claim: _PathClaim, former: str, commit: Commit) -> Finding:
+def _few_or_one(found: list[tuple[PathClaim, Finding]]) -> list[Conflict]:
+    """Make one finding of a note's many paths that never existed: it draws what was not built."""
+    if len(found) > _MAX_UNTRACED:
+        claim, finding = found[0]
+        names = listed(list(dict.fromkeys(each.name for each, _ in found)), 3)
+        advice = "Correct these paths, or say that they are only planned."
+        found = [
+            (claim, replace(finding, description=f"{names} do not exist.", minimal_fix=advice))
+        ]
+    return [to_conflict(*pair) for pair in found]
+
+
+def _deletion_finding(claim: PathClaim, former: str, commit: Commit) -> Finding:
     return Finding(
         kind=ConflictKind.FILE_DELETED,
         severity=Severity.HIGH,
@@ -313,7 +287,7 @@ def _deletion_finding(claim: _PathClaim, former: str, commit: Commit) -> Finding
     )
 
 
-def _rename_finding(claim: _PathClaim, former: str, commit: Commit, new: str) -> Finding:
+def _rename_finding(claim: PathClaim, former: str, commit: Commit, new: str) -> Finding:
     is_beside = claim.mention.is_link and former != claim.name and claim.base_folder
     is_relative = claim.written.startswith("..") or is_beside
     replacement = posixpath.relpath(new, claim.base_folder) if is_relative else new
@@ -333,7 +307,7 @@ def _rename_finding(claim: _PathClaim, former: str, commit: Commit, new: str) ->
     )
 
 
-def _several_files(parsed: ParsedEntry, claim: _PathClaim, namesakes: list[str]) -> Finding | None:
+def _several_files(parsed: ParsedEntry, claim: PathClaim, namesakes: list[str]) -> Finding | None:
     files = [path for path in namesakes if not is_side_code(path)]
     if not 1 < len(files) <= MAX_NAMESAKES or not language_family(claim.name):
         return None

@@ -1,0 +1,83 @@
+"""Reading the words around a path: is it meant as one, and from which folder?"""
+
+import re
+from dataclasses import dataclass
+
+from recall.check.findings import Claim
+from recall.check.mentions import Mention
+from recall.check.sentence import Style
+from recall.codebase.paths import is_within, join, language_family, name_of
+
+_POINTS_AT = re.compile(
+    r"\b(?:see|(?:is|are|lives?|sits?|defined|implemented|configured|handled|found|kept|set)"
+    r" (?:in|at|under))$"
+)
+# What a program writes, or each user makes, is not in the repository.
+_MADE_LATER = re.compile(
+    r"(?i)(?<![a-z])(?:generat|outputs?|artifact|logs?\b|caches?\b|te?mp\b|uploads?|download|saved?"
+    r"|writ(?:e|ten)|creat|optional|ignored|local\b|runtime|results?|reports?|backups?)"
+)
+_OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
+_FOLDER_NOTE = re.compile(r"[A-Z]+\.md")
+
+
+@dataclass(frozen=True, slots=True)
+class PathClaim(Claim):
+    mention: Mention
+    base_folder: str  # the folder of the file that the entry mirrors
+    named: frozenset[str]  # everything that the entry names
+    among_real: bool  # most of the entry's other paths exist
+
+    @property
+    def written(self) -> str:
+        return self.mention.written
+
+    @property
+    def whole_paths(self) -> tuple[str, str]:
+        """Read the name from the note's folder, and from the root."""
+        return join(self.base_folder, self.name), self.name
+
+    @property
+    def style(self) -> Style:
+        return self.mention.sentence.style
+
+    @property
+    def pointed_at(self) -> bool:
+        return bool(_POINTS_AT.search(self.mention.before))
+
+    @property
+    def has_several_words(self) -> bool:
+        return bool(_OF_SEVERAL_WORDS.search(self.name))
+
+    @property
+    def is_folder(self) -> bool:
+        return f"{self.written}/" in self.says
+
+    @property
+    def is_marked(self) -> bool:
+        """Tell a path in backticks or code, or with a closing slash, from "client/server"."""
+        return self.mention.is_quoted or self.mention.sentence.is_code or self.is_folder
+
+    def may_shorten(self, path: str) -> bool:
+        """Tell whether the name can be a tail of this path, seen from where the note is."""
+        folder, note = self.base_folder, name_of(self.ref.file)
+        if _FOLDER_NOTE.fullmatch(note) and folder[:1] not in ("", "."):
+            return is_within(path, folder) or "/" in self.name
+        # Tools keep their own README.md and docs/ in hidden folders.
+        is_hidden = path[0] == "." and not is_within(folder, path.partition("/")[0])
+        return not is_hidden or path.startswith(".github/") or self.has_several_words
+
+    @property
+    def is_surely_a_file_here(self) -> bool:
+        """Tell whether the words alone show that it is meant to be in the repository."""
+        mention = self.mention
+        if mention.is_placeholder or self.is_doubted or self.ref.is_design:
+            return False
+        if mention.is_link or self.pointed_at:
+            return True
+        # `../a.js` starts at some file of code, and `.tool/a.json` is each user's own.
+        if not self.is_marked or self.style is Style.COMMENT or self.written.startswith(".."):
+            return False
+        if language_family(self.name):
+            return self.among_real or self.style is Style.PROSE
+        return self.among_real and self.name[0] != "." and not _MADE_LATER.search(self.says)
