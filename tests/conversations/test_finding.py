@@ -101,7 +101,7 @@ def test_a_question_names_a_period(time_zone, question, since, before, rest):
     assert period.rest.endswith(rest) and bool(period.rest) == bool(rest)
 
 
-def test_a_period_narrows_a_question_unless_nothing_is_from_then(three, db, time_zone):
+def test_a_period_narrows_a_listing_and_only_favours_the_answers_to_a_question(three, db, time_zone):
     time_zone("UTC")
 
     def asked(question):
@@ -110,6 +110,16 @@ def test_a_period_narrows_a_question_unless_nothing_is_from_then(three, db, time
 
     assert asked("What did we discuss yesterday?") == [2]
     assert asked("Why was permission denied yesterday?") == [3]
+    assert asked("What did we say about webhooks yesterday?")[0] == 2
+    assert asked("What did we say about webhooks today?")[0] == 1
+
+
+def test_words_side_by_side_beat_the_same_words_apart(kept):
+    kept.put([person("Fix it"), person("Its shadow branch is old, and the main one is new")], 1)
+    kept.put([person("Fix it"), person("Its shadow is old, and the main branch is new")], 2)
+    kept.sync()
+    assert kept.find("shadow branch") == [1, 2]
+    assert kept.find("main branch") == [2, 1]
 
 
 def test_the_command_lists_this_projects_conversations_as_json(three):

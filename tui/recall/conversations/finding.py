@@ -36,7 +36,7 @@ class ConversationResults:
     passages: Callable[[int], list[int]] = lambda number: []
     terms: MatchedTerms = field(default_factory=MatchedTerms)
     corrected: str | None = None
-    period: Period | None = None  # the time that a question named
+    period: Period | None = None  # the time that was asked for, if no subject was
     complete: bool = True  # whether the index covers every message yet
 
     def hits(self, db: Database, offset: int, limit: int) -> list[ConversationHit]:
@@ -80,17 +80,16 @@ def _search_in_period(db: Database, view: View, now: datetime) -> ConversationRe
     if file is None:
         return ConversationResults()
     period = named_period(query.text, now)
-    if period and (query.question or not period.rest):
-        during = replace(query.filters, since=period.since, before=period.before)
-        asked = replace(parse(period.rest, during), strict=query.strict, question=query.question)
-        results = _search(db, file, asked, period.rest)
-        # The words may be about that time, and not from it.
-        if results.numbers or not period.rest:
-            return replace(results, period=period, corrected=None)
-    return _search(db, file, query, text)
+    if period is None or (period.rest and not query.question):
+        return _search(db, file, query, text)
+    asked = replace(parse(period.rest, query.filters), strict=query.strict, question=query.question)
+    during = replace(query.filters, since=period.since, before=period.before)
+    if period.rest:  # it may have been talked about later, so the time only counts in its favour
+        return _search(db, file, asked, period.rest, during)
+    return replace(_search(db, file, replace(asked, filters=during), text), period=period)
 
 
-def _search(db: Database, file: Database, query: Query, text: str) -> ConversationResults:
+def _search(db: Database, file: Database, query: Query, text: str, favoured: Filters | None = None) -> ConversationResults:
     def passing(filters: Filters) -> list[int]:
         return reading.numbers_passing(file, under_own_names(db, filters))
 
@@ -101,7 +100,7 @@ def _search(db: Database, file: Database, query: Query, text: str) -> Conversati
         from recall.search.conversations import rank_conversations  # numpy is slow to load
         from recall.search.ranking import corrected_query
 
-        ranked = rank_conversations(file, query, passing)
+        ranked = rank_conversations(file, query, passing, favoured)
         numbers, partial = ranked.numbers(), ranked.partial_numbers()
         return ConversationResults(
             numbers,

@@ -7,6 +7,7 @@ to its score, and is the passage that is shown.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ from recall.search.ranking import Ranking, WordScores, rank
 from recall.store import index
 from recall.store.connection import Database
 from recall.store.conversations import reading
+from recall.text.terms import STOP_WORDS, fold, stem
 
 # How much a word counts towards its conversation, and how good a passage its message makes.
 _WEIGHTS = {
@@ -43,6 +45,9 @@ _WEIGHTS = {
 _OTHER_WEIGHTS = (0.1, 0.5)
 _BATCH_CHARACTERS = 800_000
 _PASSAGE_SHARE = 1.0
+_PAIR_SHARE = 0.3
+_FAVOURED_WORDS = 2
+_MAX_PAIRS = 6
 _BM25_K1, _BM25_B = 1.2, 0.75
 
 Passing = Callable[[Filters], Sequence[int]]
@@ -161,8 +166,11 @@ class RankedConversations:
         return list(self._message_ids.take(own.take(order[:good])).tolist())
 
 
-def rank_conversations(file: Database, query: Query, passing: Passing) -> RankedConversations:
-    """Rank the conversations that match a query with words. Call this inside a snapshot."""
+def rank_conversations(file: Database, query: Query, passing: Passing, favoured: Filters | None) -> RankedConversations:
+    """Rank the conversations that match a query with words. Call this inside a snapshot.
+
+    Passing the `favoured` filters counts like having one more of the words.
+    """
     tables = file.attached(_Tables)
     tables.update(file)
     reader = _ConversationReader(file, tables, passing)
@@ -171,12 +179,19 @@ def rank_conversations(file: Database, query: Query, passing: Passing) -> Ranked
     for leaf in positive_leaves(AllOf(query.strict)):
         if not isinstance(leaf, FilterNode):
             passages.require(matcher.node(leaf))
+    for pair in _word_pairs(query):
+        together = reader.messages.with_phrase([(pair, False)])
+        passages.scores[together] += _PAIR_SHARE * matcher.idf(int(together.sum()))
     scores = passages.scores * tables.passage_weight
     hits = scores.nonzero()[0]
     owners, scores = tables.owner.take(hits), scores.take(hits)
     best = np.zeros(reader.table.size, np.float32)
     np.maximum.at(best, owners, scores)
-    ranking = rank(reader, query, bonus=best * _PASSAGE_SHARE)
+    best *= _PASSAGE_SHARE
+    if favoured:
+        passes = reader.passing(favoured)
+        best[passes] += _FAVOURED_WORDS * bm25.idf(int(passes.sum()), reader.table.count)
+    ranking = rank(reader, query, bonus=best)
     return RankedConversations(
         ranking,
         reader.table.ids.take(owners),
@@ -184,3 +199,11 @@ def rank_conversations(file: Database, query: Query, passing: Passing) -> Ranked
         scores,
         passages.counts.take(hits),
     )
+
+
+def _word_pairs(query: Query) -> list[str]:
+    """List the terms of each two plain words that stand side by side in the query."""
+    words = [fold(word.text).strip(".,?!") for word in query.words]
+    stop_words = STOP_WORDS[query.language]
+    terms = [stem(word) if word.isalpha() and word not in stop_words else "" for word in words]
+    return [" ".join(pair) for pair in pairwise(terms) if all(pair)][:_MAX_PAIRS]
