@@ -101,7 +101,9 @@ def test_a_question_names_a_period(time_zone, question, since, before, rest):
     assert period.rest.endswith(rest) and bool(period.rest) == bool(rest)
 
 
-def test_a_period_narrows_a_listing_and_only_favours_the_answers_to_a_question(three, db, time_zone):
+def test_a_period_narrows_a_listing_and_only_favours_the_answers_to_a_question(
+    three, db, time_zone
+):
     time_zone("UTC")
 
     def asked(question):

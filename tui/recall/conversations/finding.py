@@ -89,7 +89,9 @@ def _search_in_period(db: Database, view: View, now: datetime) -> ConversationRe
     return replace(_search(db, file, replace(asked, filters=during), text), period=period)
 
 
-def _search(db: Database, file: Database, query: Query, text: str, favoured: Filters | None = None) -> ConversationResults:
+def _search(
+    db: Database, file: Database, query: Query, text: str, favoured: Filters | None = None
+) -> ConversationResults:
     def passing(filters: Filters) -> list[int]:
         return reading.numbers_passing(file, under_own_names(db, filters))
 

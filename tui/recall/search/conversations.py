@@ -39,14 +39,13 @@ _WEIGHTS = {
     MessageKind.PERSON: (1.0, 1.0),
     MessageKind.CHOICE: (1.0, 1.0),
     MessageKind.TITLE: (0.0, 0.0),
-    MessageKind.AGENT: (0.2, 0.8),
-    MessageKind.PROPOSAL: (0.2, 0.8),
+    MessageKind.AGENT: (0.125, 0.6),
+    MessageKind.PROPOSAL: (0.125, 0.6),
 }
-_OTHER_WEIGHTS = (0.1, 0.5)
+_OTHER_WEIGHTS = (0.0625, 0.4)
 _BATCH_CHARACTERS = 800_000
-_PASSAGE_SHARE = 1.0
-_PAIR_SHARE = 0.3
-_FAVOURED_WORDS = 2
+_PAIR_SHARE = 0.4  # of a word, for two that stand side by side as in the query
+_FAVOURED_WORDS = 3
 _MAX_PAIRS = 6
 _BM25_K1, _BM25_B = 1.2, 0.75
 
@@ -166,10 +165,12 @@ class RankedConversations:
         return list(self._message_ids.take(own.take(order[:good])).tolist())
 
 
-def rank_conversations(file: Database, query: Query, passing: Passing, favoured: Filters | None) -> RankedConversations:
+def rank_conversations(
+    file: Database, query: Query, passing: Passing, favoured: Filters | None
+) -> RankedConversations:
     """Rank the conversations that match a query with words. Call this inside a snapshot.
 
-    Passing the `favoured` filters counts like having one more of the words.
+    Passing the `favoured` filters counts like having a few more of the words.
     """
     tables = file.attached(_Tables)
     tables.update(file)
@@ -187,7 +188,6 @@ def rank_conversations(file: Database, query: Query, passing: Passing, favoured:
     owners, scores = tables.owner.take(hits), scores.take(hits)
     best = np.zeros(reader.table.size, np.float32)
     np.maximum.at(best, owners, scores)
-    best *= _PASSAGE_SHARE
     if favoured:
         passes = reader.passing(favoured)
         best[passes] += _FAVOURED_WORDS * bm25.idf(int(passes.sum()), reader.table.count)
