@@ -92,13 +92,15 @@ def screen():
 
 
 def published_files(clone):
-    """Map each conversation's id to the files that its metadata.json files list."""
-    listed = defaultdict(set)
-    for name in git(clone, "ls-tree", "-r", "--name-only", BRANCH).splitlines():
-        if name.endswith("/metadata.json"):
-            about = json.loads(git(clone, "show", f"{BRANCH}:{name}"))
-            if session := about.get("session_id"):
-                listed[session[-36:]].update(about.get("files_touched") or ())
+    """Map each conversation's id to the files listed beside the fullest copy of its transcript."""
+    rows = [line.split(None, 4) for line in git(clone, "ls-tree", "-rl", BRANCH).splitlines()]
+    names, listed = {row[4] for row in rows}, {}
+    copies = [(int(row[3]), row[4]) for row in rows if row[3].isdigit()]
+    for _, name in sorted(copies):
+        beside = name.replace("/full.jsonl", "/metadata.json")
+        if beside != name and beside in names:
+            about = json.loads(git(clone, "show", f"{BRANCH}:{beside}"))
+            listed[about.get("session_id", "")[-36:]] = about.get("files_touched") or ()
     return listed
 
 
@@ -108,20 +110,24 @@ def files(clone, transcripts):
     from recall.workspace import conversations
     from recall.workspace.core import open_workspace
 
-    tally = Counter()
+    tally, shares_found = Counter(), []
     with open_workspace(Path.home() / ".local/share/recall/memory.db", load_config()) as workspace:
         for session, paths in published_files(clone).items():
             if not (transcript := transcripts / f"{session}.jsonl").exists():
                 continue
             number, text = conversations.get(workspace, session).number, transcript.read_text()
+            before = tally["found"]
             for path in paths:
                 if number in conversations.search(workspace, View(f'file:"{path}"')).numbers:
                     tally["found"] += 1
                 else:
-                    named = Path(path).name in text
+                    named = path in text
                     tally["only named in it" if named else "not in the transcript at all"] += 1
+            shares_found += [(tally["found"] - before) / len(paths)] if paths else []
     shares = (f"{kind} {n:,} ({n / tally.total():.3f})" for kind, n in tally.most_common())
     print(f"published files, by file:: {', '.join(shares)}")
+    whole = f"all of them for {shares_found.count(1)} of {len(shares_found)}"
+    print(f"  {statistics.mean(shares_found):.3f} of a conversation's on average; {whole}")
 
 
 def multiply(transcripts, home, times):

@@ -20,7 +20,7 @@ from recall.text.periods import Period, named_period
 
 _SNIPPET_WIDTH = 200
 _AMBIGUOUS_SHOWN = 3
-_MARKUP = re.compile(r"\*\*|```\w*|(?<![^\n])#{1,6} ")
+_MARKUP = re.compile(r"\*\*|```\w* ?|(?:^|(?<= ))#{2,6} |^# |\|[-|: ]{3,}\| ?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +55,9 @@ class ConversationResults:
         partial = conversation.number in self.partial
         if passage is None:
             return ConversationHit(conversation, partial=partial)
-        text = _MARKUP.sub("", f"{passage.text}\n{passage.output}\n{passage.changed}")
-        snippet, lead = highlight.best_snippet(text, self.terms, _SNIPPET_WIDTH)
+        text = f"{passage.text}\n{passage.output}\n{passage.changed}".strip()
+        line, lead = highlight.best_snippet(text, self.terms, _SNIPPET_WIDTH)
+        snippet, lead = _MARKUP.sub("", line), len(_MARKUP.sub("", line[:lead]))
         return ConversationHit(conversation, snippet, passage.id, partial, lead)
 
 

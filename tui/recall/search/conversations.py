@@ -74,6 +74,7 @@ class _Tables:
     def __init__(self) -> None:
         self.state: index.IndexState | None = None
         self.messages = self.conversations = SlotTable()
+        self.last_passing: tuple[Filters, Mask] | None = None
         self._owners = np.empty((0, 3), np.int64)  # a message's id, conversation and kind
 
     def update(self, file: Database) -> None:
@@ -110,6 +111,7 @@ class _Tables:
             records["length"], max(lengths.sum() / max(len(facts), 1), 1), k1=_BM25_K1, b=_BM25_B
         ).astype(np.float32)
         self.state, self.messages, self._owners = state, messages, owners
+        self.last_passing = None
 
 
 class _ConversationReader(IndexReader):
@@ -121,7 +123,11 @@ class _ConversationReader(IndexReader):
         self._tables, self._passing = tables, passing
 
     def passing(self, filters: Filters) -> Mask:
-        return self.table.mask_of(self.table.known_slots(self._passing(filters)))
+        last = self._tables.last_passing  # typing changes the words, and seldom the filters
+        if last is None or last[0] != filters:
+            mask = self.table.mask_of(self.table.known_slots(self._passing(filters)))
+            self._tables.last_passing = last = filters, mask
+        return last[1]
 
     def postings(self, terms: Sequence[str]) -> NDArray[np.uint32]:
         found = self.messages.postings(terms)

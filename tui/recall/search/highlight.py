@@ -10,7 +10,7 @@ from recall.model.text import one_line
 from recall.text.terms import ATOM, fold, parts_of, stem
 
 _MAX_SPANS = 2_000
-_SPANS_COMPARED = 16
+_MATCHES_COMPARED = 6  # of each word
 _TOGETHER = 70  # characters
 
 
@@ -48,15 +48,36 @@ def best_snippet(text: str, terms: MatchedTerms, width: int) -> tuple[str, int]:
 
     Return it, and where in it the first of those matches is.
     """
-    found = sorted(_first_spans(text, terms, _SPANS_COMPARED))
-    words = [(start, stem(fold(text[start:end]))) for start, end in found]
+    found = _likely_matches(text, terms) or [(at, "") for at, _ in _first_spans(text, terms, 1)]
 
-    def variety(first: int) -> int:
-        return len({word for start, word in words if 0 <= start - first < _TOGETHER})
+    def variety(place: int) -> int:
+        end = found[place][0] + _TOGETHER
+        return len({word for start, word in found[place : place + 5] if start < end})
 
-    start, end = max(found, key=lambda span: variety(span[0]), default=(0, 0))
+    start = found[max(range(len(found)), key=variety)][0] if found else 0
     line = _line_from(text, start, width)
-    return line, max(line.find(text[start:end]), 0)
+    return line, max(line.find("".join(text[start : start + 12].split()[:1])), 0)
+
+
+def _likely_matches(text: str, terms: MatchedTerms) -> list[tuple[int, str]]:
+    """List where a word begins as a term does. That is many times quicker than stemming each."""
+    lower, found = text.lower(), []
+    for hint in _hints(terms) if len(lower) == len(text) else ():
+        at, left = lower.find(hint), _MATCHES_COMPARED
+        while at >= 0 and left:
+            if not (at and text[at - 1].isascii() and text[at - 1].isalpha()) or text[at].isupper():
+                found.append((at, hint[:3]))
+                left -= 1
+            at = lower.find(hint, at + 1)
+    return sorted(found)
+
+
+@lru_cache(1)
+def _hints(terms: MatchedTerms) -> list[str]:
+    """List the starts of the matching words. A stem's last `i` may be a `y` in its word."""
+    stems = (each[:-1] if len(each) > 3 and each[-1] == "i" else each for each in terms.stems)
+    starts = sorted({*stems, *terms.prefixes, *terms.pieces}, key=len)
+    return [each for at, each in enumerate(starts) if not each.startswith(tuple(starts[:at]))]
 
 
 def _line_from(text: str, match: int, width: int) -> str:

@@ -98,7 +98,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
 
     @on(SearchPane.Loaded)
     def _rows_loaded(self) -> None:
-        self._load_conversation()
+        self.call_after_refresh(self._load_conversation)  # so that the rows are painted first
         if self.results.view.filters != self._counted:
             self._count(self.results.view.filters)
         if self.results.table.rows.none_kept and not self.results.offer:
