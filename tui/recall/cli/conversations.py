@@ -71,8 +71,9 @@ def conversations_command(
             from recall.cli.formatting import conversation_lines
 
             mixed = any(hit.conversation.project != workspace.project.name for hit in hits)
+            width = max((len(hit.conversation.short_id) for hit in hits), default=0)
             for hit in hits:
-                print_lines(conversation_lines(hit, results.terms, with_project=mixed))
+                print_lines(conversation_lines(hit, results.terms, width, with_project=mixed))
         if not hits:
             notice(_why_nothing(workspace, view))
         elif len(results.numbers) > limit and not as_json:

@@ -75,7 +75,7 @@ def hit_lines(hit: Hit, terms: MatchedTerms, id_width: int, with_project: bool) 
     return lines
 
 
-def conversation_lines(hit: ConversationHit, terms: MatchedTerms, with_project: bool) -> list[str]:
+def conversation_lines(hit: ConversationHit, terms: MatchedTerms, id_width: int, with_project: bool) -> list[str]:
     found = hit.conversation
     facts = [
         found.project if with_project else "",
@@ -85,8 +85,7 @@ def conversation_lines(hit: ConversationHit, terms: MatchedTerms, with_project: 
         "" if found.resumable else "no longer resumable",
         "partial match" if hit.partial else "",
     ]
-    lead = dim(one_line(found.short_id))
-    indent = " " * (len(found.short_id) + 2)
+    lead, indent = dim(one_line(found.short_id).ljust(id_width)), " " * (id_width + 2)
     lines = [
         f"{lead}  {_highlighted(_fitted(one_line(found.title), len(indent)), terms, strong=True)}",
         indent
