@@ -75,7 +75,9 @@ def hit_lines(hit: Hit, terms: MatchedTerms, id_width: int, with_project: bool) 
     return lines
 
 
-def conversation_lines(hit: ConversationHit, terms: MatchedTerms, id_width: int, with_project: bool) -> list[str]:
+def conversation_lines(
+    hit: ConversationHit, terms: MatchedTerms, id_width: int, with_project: bool
+) -> list[str]:
     found = hit.conversation
     facts = [
         found.project if with_project else "",
