@@ -132,10 +132,11 @@ def test_a_rule_whose_globs_do_not_work(shop, front, problem, mended):
     assert shop.problems("claude") == []
 
 
-def test_globs_for_ignored_files_or_other_projects_are_not_dead(home, shop):
+def test_globs_for_ignored_files_other_projects_or_another_case_are_not_dead(home, shop):
     rule = "---\npaths: [{}]\n---\nText.\n"
     write_files(home, {".claude/rules/go.md": rule.format("cmd/**")})
     shop.write({".claude/rules/a.md": rule.format("dist/**"), ".gitignore": "dist/"})
+    shop.write({".claude/rules/b.md": rule.format("cart/**"), "web/Cart/view.ts": ""})
     assert shop.problems("claude") == []
 
 
@@ -219,6 +220,16 @@ def test_a_false_statement_is_mended_in_both_twins_and_keeps_the_bytes(renamed, 
     assert not synced or "no conflicts" in run("check").stderr
     assert "`src/pricing.py`" in renamed.read("CLAUDE.md")
     assert path.read_bytes() == before.replace(b"prices.py", b"pricing.py")
+
+
+def test_one_cause_is_one_problem_of_a_file_with_one_fix(renamed):
+    renamed.write(
+        {"web/CLAUDE.md": "## A\n\nSee `src/prices.py`.\n\n## B\n\nUse `src/prices.py`.\n"}
+    )
+    _, nested = renamed.problems("claude")
+    assert nested.endswith("is now src/pricing.py (2 times)")
+    renamed.fix("claude")
+    assert renamed.read("web/CLAUDE.md").count("`src/pricing.py`") == 2
 
 
 def test_a_dismissed_finding_is_not_shown(renamed):

@@ -31,7 +31,8 @@ def _matches(glob: str, folder: Path, files: ProjectFiles) -> bool:
     prefix = f"{folder.relative_to(files.root).as_posix()}/"
     below = [path.removeprefix(prefix) for path in files.tree if path.startswith(prefix)]
     # Claude Code drops a final `/**`, after which a folder of that name matches at any depth.
-    if matching(glob.removesuffix("/**") or glob, [*files.tree, *below]):
+    # Case is ignored, since an agent or its file system may do so.
+    if matching((glob.removesuffix("/**") or glob).lower(), map(str.lower, (*files.tree, *below))):
         return True
     examples = (re.sub(r"\*+|\?", "x", each).lstrip("/") for each in expand_braces(glob))
     return not glob.startswith("./") and files.is_ignored([folder / each for each in examples])

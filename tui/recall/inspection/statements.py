@@ -1,7 +1,7 @@
 """Finding false statements: `check` is run on the loaded files as they are now, synced or not."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from itertools import count
@@ -99,18 +99,37 @@ def _statement(conflict: Conflict, files: ProjectFiles) -> Statement:
 
 
 def as_flaws(found: Sequence[Sequence[Statement]], files: ProjectFiles) -> dict[Path, list[Flaw]]:
-    """Turn the statements that still stand in the files into problems, by real path."""
+    """Turn the statements that still stand into problems, by real path: one for each cause."""
+    by_cause: dict[object, dict[Statement, Sequence[Statement]]] = defaultdict(dict)
+    for group in found:
+        present = {(s.path, s.line): s for each in group for s in _where_it_is_now(each, files)}
+        copies = [*present.values()]
+        for each in copies:
+            by_cause[each.conflict.description, each.conflict.fix][each] = copies
     flaws: dict[Path, list[Flaw]] = defaultdict(list)
-    for copies in found:
-        present = {(s.path, s.line): s for each in copies for s in _where_it_is_now(each, files)}
-        repairs = list(_repairs([*present.values()], files))
-        for path, line, _, conflict in present.values():
-            shows = f"{conflict.source_path}: {conflict.source_shows}".removeprefix(": ")
-            evidence = [("says", conflict.memory_says), ("but", shows)]
-            text, advice = conflict.description.removesuffix("."), conflict.minimal_fix
-            advice = "" if repairs else advice
-            flaws[path].append(Flaw(FlawKind.FALSE, text, line, advice, evidence, repairs))
+    for copies_of in by_cause.values():
+        replacing = list(_replacement([*copies_of], files))
+        for path, own in _by_file(copies_of).items():
+            flaws[path].append(_flaw(own, [*replacing, *_cut(copies_of[own[0]], files)]))
     return flaws
+
+
+def _by_file(statements: Iterable[Statement]) -> dict[Path, list[Statement]]:
+    found: dict[Path, list[Statement]] = defaultdict(list)
+    for each in sorted(statements, key=lambda each: each.line):
+        found[each.path].append(each)
+    return found
+
+
+def _flaw(own: Sequence[Statement], repairs: Sequence[Repair]) -> Flaw:
+    conflict, (line, *more) = own[0].conflict, dict.fromkeys(each.line for each in own)
+    shows = f"{conflict.source_path}: {conflict.source_shows}".removeprefix(": ")
+    evidence = [("says", conflict.memory_says), ("but", shows)]
+    if more:
+        evidence.append(("also", f"on line{'s' * (len(more) > 1)} {', '.join(map(str, more))}"))
+    text = conflict.description.removesuffix(".") + (f" ({len(more) + 1} times)" if more else "")
+    advice = "" if conflict.fix and repairs else conflict.minimal_fix
+    return Flaw(FlawKind.FALSE, text, line, advice, evidence, repairs)
 
 
 def _where_it_is_now(statement: Statement, files: ProjectFiles) -> Iterator[Statement]:
@@ -119,24 +138,25 @@ def _where_it_is_now(statement: Statement, files: ProjectFiles) -> Iterator[Stat
         yield statement._replace(line=min(same, key=lambda number: abs(number - statement.line)))
 
 
-def _repairs(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
-    """Offer to make the certain fix in every copy, and to cut the statement out of every copy."""
-    found = [each.conflict for each in copies]
-    by_file: dict[Path, list[Statement]] = defaultdict(list)
-    for each in copies:
-        by_file[each.path].append(each)
-    fix = found[0].fix if found else None
-    if fix and all(with_fix(each.text, fix) != each.text for each in copies):
+def _replacement(everywhere: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
+    """Offer to make the certain fix on every line that needs it."""
+    fix = everywhere[0].conflict.fix
+    if fix and (fixable := [each for each in everywhere if with_fix(each.text, fix) != each.text]):
         changes = [
             files.edit(path, *(Edit(s.line, s.line, [with_fix(s.text, fix)]) for s in own))
-            for path, own in by_file.items()
+            for path, own in _by_file(fixable).items()
         ]
-        done = f"Replaced {fix.old} with {fix.new}"
-        yield Repair(f"Replace {fix.old} with {fix.new}", done, changes, found)
-    if found and Remedy.CUT in remedies(found[0]):
+        swap, found = f"{fix.old} with {fix.new}", [each.conflict for each in fixable]
+        yield Repair(f"Replace {swap}", f"Replaced {swap}", changes, found)
+
+
+def _cut(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
+    """Offer to cut one statement out of all its copies."""
+    found = [each.conflict for each in copies]
+    if Remedy.CUT in remedies(found[0]):
         changes = [
             files.edit(path)._replace(cuts=[(each.conflict.name, each.line) for each in own])
-            for path, own in by_file.items()
+            for path, own in _by_file(copies).items()
         ]
         yield Repair("Cut the statement out", "Cut the statement", changes, found)
 
