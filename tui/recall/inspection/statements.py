@@ -1,5 +1,6 @@
 """Finding false statements: `check` is run on the loaded files as they are now, synced or not."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -153,12 +154,19 @@ def _replacement(everywhere: Sequence[Statement], files: ProjectFiles) -> Iterat
 def _cut(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
     """Offer to cut one statement out of all its copies."""
     found = [each.conflict for each in copies]
-    if Remedy.CUT in remedies(found[0]):
+    if Remedy.CUT in remedies(found[0]) and all(map(_name_as_written, copies)):
         changes = [
-            files.edit(path)._replace(cuts=[(each.conflict.name, each.line) for each in own])
+            files.edit(path)._replace(cuts=[(_name_as_written(each), each.line) for each in own])
             for path, own in _by_file(copies).items()
         ]
         yield Repair("Cut the statement out", "Cut the statement", changes, found)
+
+
+def _name_as_written(statement: Statement) -> str:
+    """Find the wrong name on its line, in any case. A heading cannot be cut out by itself."""
+    text = "" if statement.text.startswith("#") else statement.text
+    found = re.search(re.escape(statement.conflict.name), text, re.IGNORECASE)
+    return found[0] if found else ""
 
 
 def cut_out(note: NoteEdit, cuts: Sequence[tuple[str, int]], places: Places) -> None:
