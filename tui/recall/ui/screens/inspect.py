@@ -69,7 +69,7 @@ class InspectScreen(RecallScreen[Jump | None]):
     DEFAULT_CSS = """
     InspectScreen Split {
         & > FileList { height: 3fr; }
-        & > TextPane { height: 2fr; min-height: 8; }
+        & > TextPane { height: 2fr; }
         &.-wide > FileList { width: 4fr; }
         &.-wide > TextPane { width: 3fr; }
     }

@@ -15,7 +15,7 @@ from recall.ui.widgets.theme_styles import MUTED, PLAIN
 if TYPE_CHECKING:
     from recall.inspection.project_files import ProjectFiles
 
-_LINES_BEFORE, _LINES_AFTER = 3, 40
+_LINES_SHOWN = 40
 
 
 def row_lines(row: Row, files: "ProjectFiles") -> list[Line]:
@@ -44,8 +44,8 @@ def flaw_lines(row: Row, flaw: Flaw, files: "ProjectFiles", keys: Sequence[str])
         )
     if not any(label.isdigit() for label, _ in flaw.evidence):
         lines += [BLANK] if flaw.evidence else []
-        first = max((flaw.line or 1) - _LINES_BEFORE, 1)
-        lines += _numbered(row, _text_of(row, files), first, first + _LINES_AFTER, [flaw])
+        first = flaw.line or 1  # so that a low pane shows that very line
+        lines += _numbered(row, _text_of(row, files), first, first + _LINES_SHOWN, [flaw])
     return lines
 
 
