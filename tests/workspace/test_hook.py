@@ -106,7 +106,8 @@ def test_files_that_the_agent_loads_itself_are_not_repeated(db, home):
     for folder in (shop, home / "elsewhere"):
         assert left_out(CLAUDE, folder) == {"CLAUDE.md", "docs/style.md", ".claude/rules/always.md"}
     assert "src/CLAUDE.md" in left_out(CLAUDE, shop / "src")
-    assert left_out(CODEX, shop) == left_out(CURSOR, shop) == {"AGENTS.md"}
+    assert left_out(CODEX, shop) == {"AGENTS.md"}
+    assert left_out(CURSOR, shop) == {"AGENTS.md", "CLAUDE.md"}
     assert left_out(GEMINI, shop) == {"GEMINI.md"}
     write_files(shop, {"AGENTS.override.md": "Loaded instead."})
     assert left_out(CODEX, shop) == set()
