@@ -308,3 +308,19 @@ def test_a_file_of_the_first_format_opens_whole(kept, db):
     whole = conversations.read(kept.workspace, hit.conversation)
     assert conversations.total(kept.workspace) == 6
     assert sum(map(len, whole.turns)) == 12 and whole.files == [("src/shop/webhooks.py", True)]
+
+
+def test_files_are_named_from_the_root_of_the_project(kept):
+    make_repository(kept.folder, {"src/a.py": ""})
+    names = ("a.py", "../.claude/worktrees/fix/src/b.py", "../../outside.py")
+    kept.put([person("Go"), *map(edit, names)], folder=kept.folder / "src")
+    kept.sync()
+    files = [file.path for file in conversations.files(kept.workspace, kept.get())]
+    assert files == ["src/a.py", "src/b.py", f"{kept.home}/outside.py"]
+
+
+def test_a_message_that_was_sent_too_early_gives_neither_title_nor_objective(kept):
+    kept.put([person("/debug"), person("/debug the slow stop hook"), agent("Found it.")])
+    kept.sync()
+    assert kept.get().title == "/debug the slow stop hook"
+    assert "## Objective\n/debug the slow" in conversations.handoff(kept.workspace, kept.get())

@@ -12,10 +12,11 @@ from recall.conversations.checks import is_failure
 from recall.conversations.digest import Digest, Message
 from recall.conversations.handoff import HandoffNote
 from recall.conversations.quoting import excerpt
-from recall.conversations.titles import heading_of, title_of
+from recall.conversations.titles import false_starts, heading_of, title_of
 from recall.model.secrets import masked_line
 from recall.model.text import count, shorten
 from recall.text import cues
+from recall.text.file_mentions import path_from_root
 from recall.text.markdown import without_generated
 from recall.text.markdown_writing import code
 
@@ -39,7 +40,6 @@ _PICKS_OPTIONS = re.compile(
 _ANSWER = re.compile(
     r"^(?:yes|yeah|yep|no|nope|nah|ok|okay|sure)\b|\b(?:it|that|this|them|those|both|all)\b", re.I
 )
-_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
 def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffNote:
@@ -47,6 +47,7 @@ def extract(digest: Digest, root: Path, in_time: Callable[[], bool]) -> HandoffN
     typed = (*digest.first_requests, *digest.later_requests)
     requests = [replace(m, text=without_generated(m.text)) for m in typed]
     tasks = [m for m in requests if not cues.is_small_talk(m.text)]
+    tasks = tasks[false_starts([m.text for m in tasks]) :]
     recent = _without_farewell(list(digest.recent))
     reply = next((message for message in reversed(recent) if not message.by_person), None)
     plan, tracked = _plan(digest)
@@ -249,8 +250,8 @@ def _checks(digest: Digest) -> Iterator[str]:
 def _files(digest: Digest, root: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """List the changed files and those that were only read, each with the latest first."""
     folder = digest.metadata.folder
-    changed = {_relative(path, folder, root): gone for path, gone in digest.changed.items()}
-    read = dict.fromkeys(_relative(path, folder, root) for path in digest.read)
+    changed = {path_from_root(path, folder, root): gone for path, gone in digest.changed.items()}
+    read = dict.fromkeys(path_from_root(path, folder, root) for path in digest.read)
     # Outside the project, only what was written and is still there matters.
     changed = {path: gone for path, gone in changed.items() if not (gone and path[:1] == "/")}
     read = dict.fromkeys(path for path in read if path[:1] != "/") or read
@@ -261,16 +262,6 @@ def _files(digest: Digest, root: Path) -> tuple[tuple[str, ...], tuple[str, ...]
         ),
         tuple(code(masked_line(path, 300)) for path in reversed(read) if path not in changed),
     )
-
-
-def _relative(path: str, folder: str, root: Path) -> str:
-    """Make a path relative to the project's root, else to the conversation's folder, if it can."""
-    path, folder, top = (text.replace("\\", "/") for text in (path, folder, str(root)))
-    whole = posixpath.normpath(path if _DRIVE.match(path) else posixpath.join(folder, path))
-    for base in (f"{top}/", f"{folder.rstrip('/')}/"):
-        if len(base) > 1 and whole.startswith(base):
-            return whole.removeprefix(base)
-    return whole
 
 
 def _distinct(items: Iterable[str]) -> list[str]:

@@ -1,7 +1,5 @@
 """Adding what was read from a transcript to its conversation in the conversations file."""
 
-import posixpath
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -14,11 +12,10 @@ from recall.model.text import storable
 from recall.sources.sync.report import SyncEffect
 from recall.store.connection import Database
 from recall.store.conversations import reading, writing
+from recall.text.file_mentions import path_from_root
 
 _REQUESTS_FOR_TITLE = 5
 _SPOKEN = (MessageKind.PERSON, MessageKind.AGENT, MessageKind.SUMMARY)
-_DRIVE = re.compile(r"[A-Za-z]:/")
-_WORKTREE = re.compile(r"(?:\.[\w-]+/)?\.?worktrees/[^/]+/")
 
 Locate = Callable[[str], tuple[str, str]]
 """Gives the project of a working folder, and the folder that its files are named from."""
@@ -85,16 +82,5 @@ def _touched(conversation: Conversation, messages: Iterable[Message]) -> list[tu
                 touched.setdefault(path, False)
             for path in (*message.changed.splitlines(), *message.deleted.splitlines()):
                 touched[path] = True
-    return [(project_path(conversation, path), changed) for path, changed in touched.items()]
-
-
-def project_path(conversation: Conversation, path: str) -> str:
-    """Name a file from the project's root, or in full if it lies outside."""
-    path, folder, root = (
-        text.replace("\\", "/") for text in (path, conversation.folder, conversation.root)
-    )
-    whole = posixpath.normpath(path if _DRIVE.match(path) else posixpath.join(folder, path))
-    if len(root) < 2 or not whole.startswith(f"{root}/"):
-        return whole
-    relative = whole[len(root) + 1 :]
-    return relative[found.end() :] if (found := _WORKTREE.match(relative)) else relative
+    folder, root = conversation.folder, conversation.root
+    return [(path_from_root(path, folder, root), changed) for path, changed in touched.items()]

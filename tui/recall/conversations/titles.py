@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from recall.model.secrets import masked_line
 from recall.model.text import shorten
@@ -48,6 +49,7 @@ def title_of(given: str, requests: Sequence[str], reply: str, branch: str) -> st
     if given.strip():
         return masked_line(given, _MAX_TITLE)
     branch = "" if branch in _MAIN_BRANCHES else masked_line(branch, 200)
+    requests = requests[false_starts(requests) :]
     asked = [title for text in requests if not cues.is_small_talk(text) and (title := _gist(text))]
     title = asked[0] if asked else _gist(reply) or next(map(_gist, requests), "")
     is_telling, title = _is_telling(title), title.replace("`", "")
@@ -59,6 +61,12 @@ def title_of(given: str, requests: Sequence[str], reply: str, branch: str) -> st
         more = next(filter(_is_telling, [*asked[1:], _gist(reply)]), "")
         title = " · ".join(filter(None, (title, more.replace("`", ""))))
     return _fitted(title)
+
+
+def false_starts(requests: Sequence[str]) -> int:
+    """Count the first messages that were sent too early, and then again with more."""
+    repeats = (later.startswith(f"{text} ") for text, later in pairwise(requests))
+    return sum(takewhile(bool, repeats))
 
 
 def heading_of(text: str) -> str:

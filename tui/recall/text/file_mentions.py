@@ -1,12 +1,29 @@
 """Finding the files that a text names, and telling whether a text or a scope is about a file."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import PurePath
 
 # Not compiled here, since every command loads this module.
 _PATH_LIKE = r"(?<![\w.@+/:-])[\w@+-]*+[./][\w.@+/-]*"
 _FILE_NAME = r"\w\w\.[A-Za-z]\w{0,9}$"
+_DRIVE = r"[A-Za-z]:/"
+_WORKTREE = r"^(?:\.[\w-]+/)?\.?worktrees/[^/]+/"
+
+
+def path_from_root(path: str, folder: str, root: str | PurePath) -> str:
+    """Name a file that was given in `folder` from the project's root, else from that folder.
+
+    One that lies outside both is named in full. All may be paths of another machine.
+    """
+    path, folder, root = (text.replace("\\", "/") for text in (path, folder, str(root)))
+    whole = posixpath.normpath(path if re.match(_DRIVE, path) else posixpath.join(folder, path))
+    for base in (f"{root}/", f"{folder.rstrip('/')}/"):
+        if len(base) > 1 and whole.startswith(base):
+            return re.sub(_WORKTREE, "", whole.removeprefix(base))
+    return whole
 
 
 def file_names_in(text: str) -> list[str]:
