@@ -50,7 +50,11 @@ def examples(command: click.Command) -> str:
 
 
 def section(name: str, command: click.Command, shared: list[str]) -> list[str]:
-    usage = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]])
+    # Not `collect_usage_pieces`, after which the command would keep this context's help flags.
+    context = click.Context(command)
+    usage = " ".join(
+        [name, *(p for each in command.params for p in each.get_usage_pieces(context))]
+    )
     rows = flag_rows(command)
     takes_shared = set(shared) <= set(rows)
     return [

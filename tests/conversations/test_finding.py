@@ -1,6 +1,7 @@
 """Searching conversations, and their ties to entries."""
 
 import json
+import os
 from datetime import datetime
 
 import pytest
@@ -176,16 +177,19 @@ def test_an_entry_leads_to_the_conversation_that_wrote_it_and_those_about_its_fi
 
 def test_a_saved_message_a_hand_off_and_a_mirror_link_back(kept, db):
     make_repository(kept.folder, {"CLAUDE.md": "# Rules\n\nNever push on Fridays.\n"})
-    kept.put([person("Never push on Fridays. It hurts."), edit("CLAUDE.md")])
+    then = times.days_ago(1)
+    steps = [person("Never push on Fridays. It hurts."), edit("CLAUDE.md")]
+    kept.put(steps, time=f"{then.replace(' ', 'T')}Z")
+    os.utime(kept.put([person("Long before"), edit("CLAUDE.md")], 2), (0, 0))
     recall("sync")
     (mirror,) = find.listing(kept.workspace, Filters(), 9)
     message = kept.messages()[0]
     saved = entries.add(kept.workspace, conversations.draft_from(kept.get(), message)).entry
-    handoff = json.loads(recall("compact", "--conversation", "0000", "--json").stdout)
+    handoff = json.loads(recall("compact", "--conversation", "00000001", "--json").stdout)
     assert json.loads(recall("compact", "--json").stdout)["id"] == handoff["id"]
-    assert (saved.project_id, saved.observed_at) == ("shop", "2026-03-01 10:00:00")
+    assert (saved.project_id, saved.observed_at) == ("shop", then)
     assert conversations.related_to(kept.workspace, saved)[0].message_id == message.id
-    assert related(kept, entries.get(kept.workspace, handoff["id"])) == [("written in", 1)]
+    assert related(kept, entries.get(kept.workspace, handoff["id"]))[0] == ("written in", 1)
     assert related(kept, mirror) == [("edited in", 1)]
 
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from datetime import timedelta
 from pathlib import Path
 
-from recall.model.conversation import SAME_FILES, RelatedConversation, parse_link
+from recall.model import times
+from recall.model.conversation import SAME_FILES, Conversation, RelatedConversation, parse_link
 from recall.model.entry import Entry
 from recall.search import bm25
 from recall.store import projects
@@ -15,6 +16,7 @@ from recall.text.file_mentions import file_names_in
 
 _WROTE, _EDITED = "written in", "edited in"
 _TEXT_SEARCHED = 20_000  # characters
+_TIME_TO_COMMIT = timedelta(days=2)  # a mirror is dated by git
 _NAMES_TRIED = 20
 _READING_WORTH = 0.25  # of changing a file
 
@@ -24,7 +26,7 @@ def related_conversations(
 ) -> list[RelatedConversation]:
     found: dict[int, RelatedConversation] = {}
     with file.snapshot():
-        for each in (*islice(_writers(db, file, entry), 2), *_about(file, entry, limit)):
+        for each in (*_writers(db, file, entry), *_about(file, entry, limit)):
             found.setdefault(each.conversation.number, each)
     return list(found.values())[:limit]
 
@@ -41,13 +43,25 @@ def _writers(db: Database, file: Database, entry: Entry) -> Iterator[RelatedConv
         name = (path.relative_to(root) if root and inside else path).as_posix()
         touches = reading.touching(file, entry.project_id if inside else None, name)
         writers = [number for number, touched, changed in touches if changed and touched == name]
-        for conversation in reading.many(file, writers[:2]):
+        for conversation in _at_its_dates(entry, reading.many(file, writers)):
             yield RelatedConversation(_EDITED if entry.instruction else _WROTE, conversation)
     elif entry.source and (made_from := reading.with_transcript(file, entry.source)):
         yield RelatedConversation(_WROTE, made_from[0])
     elif entry.agent and (call := reading.storing_call(file, entry.topic, entry.created_at)):
         for conversation in reading.many(file, call[:1]):
             yield RelatedConversation(_WROTE, conversation, call[1])
+
+
+def _at_its_dates(entry: Entry, writers: list[Conversation]) -> Iterator[Conversation]:
+    """Of those that changed its file, yield the last before each of the entry's own dates."""
+    for stamp in (entry.updated_at, entry.created_at):
+        moment = times.from_stamp(stamp)
+        earliest = times.to_stamp(moment - _TIME_TO_COMMIT) if moment else stamp
+        near = [
+            each for each in writers if each.started_at <= stamp and each.updated_at >= earliest
+        ]
+        if near:
+            yield max(near, key=lambda each: each.started_at)
 
 
 def _about(file: Database, entry: Entry, limit: int) -> Iterator[RelatedConversation]:

@@ -67,7 +67,9 @@ class BrowserScreen(PanesScreen[None]):
         _copy("browser.mark_all", "m", "mark_all", "Mark all results, or none"),
         _change("browser.edit", "e", "edit(True)", "Edit the entry, or its file", "edit"),
         _change("browser.edit_here", "E", "edit(False)", "Edit here, even a mirrored entry"),
-        _open("browser.conversations", "h", "conversations", "Open the conversations", "history"),
+        _open(
+            "browser.conversations", "h", "conversations", "Open the conversations", "conversations"
+        ),
         _open("browser.stats", "s", "stats", "Open the statistics", "stats"),
         _open("browser.review", "r", "review", "Review changes and conflicts", "review"),
         _find("browser.scope", "p", "scope", "Switch between project and all", "project/all"),
