@@ -57,6 +57,7 @@ GONE = {
     "src/word_stats/count.py": "e = 5\n",
     "docs/guide.md": "Read me.\n",
     "setup.ps1": "echo hi\n",
+    ".env.example": "PORT=1\n",
     "backend/poetry.lock": "x\n",
     "package-lock.json": "{}\n",
 }
@@ -65,14 +66,16 @@ BEFORE = {
     "src/events.py": 'send("cart_emptied")\nclient.listen_once(1)\n',
     "pom.xml": pom(maven_project="2.0", junit="4.11", junit_bom="5.11.0"),
     "build.gradle.kts": gradle("1.2.0", 'tasks.register("packDocs") {}', 'tasks.named("test") {}'),
-    "package.json": package({"zustand": "^4", "lefthook": "1", "react": "^19"}, {"dev": "vite"}),
+    "package.json": package(
+        {"zustand": "^4", "lefthook": "1", "react": "^19"}, {"dev": "vite"}, version="2.3.0"
+    ),
 }
 AFTER = {
     "tests/t.py": py("test_kept"),
     "src/events.py": "pass\n",
     "pom.xml": pom(junit="4.11", junit_bom="5.11.0"),
     "build.gradle.kts": gradle("1.8.1"),
-    "package.json": package({"zustand": "^4", "react": "^19"}, {"dev": "vite"}),
+    "package.json": package({"zustand": "^4", "react": "^19"}, {"dev": "vite"}, version="2.4.1"),
     "backend/uv.lock": "version = 1\n",
     "app/plugin.xml": "<li>We made the OldService much faster for you</li>\n",
 }
@@ -100,6 +103,9 @@ STALE = [
     ("- `word_stats/` counts words", "word_stats", MEDIUM),
     ("A [guide.md](mdc:docs/guide.md) tells more.", "docs/guide.md", HIGH),
     ("Lint `packages/svc/old/**/*.py` too.", "packages/svc/old", HIGH),
+    ("Start from `.env.example`.", ".env.example", HIGH),
+    ("- `cli/` - commands\n- `server/` - the API\n- `widgets/` - parts", "widgets", MEDIUM),
+    ("**Current version**: 2.3.0", "2.3.0", MEDIUM),
     ("More: @docs/guide.md", "docs/guide.md", HIGH),
     ("Read [the tour](docs/tour.md).", "docs/tour.md", MEDIUM),
     ("Entry point: `/lib/gone.py`", "lib/gone.py", HIGH),
@@ -137,6 +143,7 @@ FINE = [
     "- `src/cache.py` caches\n- `src/app.py` starts\n- `src/reports/` - generated output",
     "❌ Redux and lib/gone.py",
     "Check with `npm run dev`.",
+    "## Milestone 2\n\n`PlotUsersJob` draws them.",
     "Prefer `client.listen_once`.",
     "Read docs/guide.md if it is available.",
 ]
@@ -183,6 +190,12 @@ def test_doubtful_wording_counts_only_if_it_is_older_than_the_removal(by_note, l
 def test_a_name_written_after_its_removal_is_not_high(by_note):
     found = by_note(["`JobQueue` runs jobs.", "Settings: `load.py`"], later=True)
     assert list(found.values()) == [[("JobQueue", MEDIUM)], []]
+
+
+def test_a_note_may_shorten_a_path_that_moved_deeper_before_it(root, synced):
+    commit(root, "Nest", move={"src": "shop/src"})
+    commit(root, "Write", {"AGENTS.md": "Sessions are in `src/cache.py`.\n"})
+    assert synced() == []
 
 
 def test_another_package_manager_must_have_taken_over_the_same_folder(root, note, found):

@@ -178,10 +178,12 @@ _HEDGING_HEADING = re.compile(
     r"|why (?:not|we (?:left|dropped|removed))|v?\d+\.\d+\.\d+)\b"
     r"|\b(?:change ?log|release notes|examples?|alternatives|post-?mortem|retrospective"
     r"|(?:incident|outage)(?! (?:runbook|playbook|response))"
-    r"|naming|considered|removal|removed|(?:files|things) to (?:create|add))\b"
+    r"|considered|removal|removed|(?:files|things) to (?:create|add))\b"
     r"|计划|待办|示例|背景|今後|予定|次のステップ|계획|예시|예정"
 )
-_DOUBTING_HEADING = re.compile(r"^\W*options\W*(?:$|[:(—–-] )")
+_DOUBTING_HEADING = re.compile(
+    r"^\W*options\W*(?:$|[:(—–-] )|\b(?:naming|milestones?)\b|里程碑|マイルストーン"
+)
 _RECORD_HEADING = re.compile(
     r"^\W*(?:done|completed?|fixed|resolved)\W*(?:$|[:(—–-] )"
     r"|\b(?:recent(?:ly)?|latest|last|previous|past|key) (?:\w+ )?(?:change|complet|update|fix|work"

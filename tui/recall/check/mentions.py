@@ -18,7 +18,8 @@ _FILE_NAME = re.compile(
     r"\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|[ch](?:pp|c)?|cs|php|exs?|dart|lua"
     r"|sh|sql|vue|svelte|astro|html|s?css|less|json[c5]?|ya?ml|toml|ini|cfg|conf|xml|mdx?|rst|txt"
     r"|ps1|bat|mdc|ipynb|jsonl|csproj|sln|erb|j2|nix|zig|plist|xaml|razor|cmake|sol|gd|jl|hs"
-    r"|proto|graphql|prisma|tf|gradle|lock)$|^(?:Makefile|Dockerfile|Procfile|Jenkinsfile)$|^\.\w+rc$"
+    r"|proto|graphql|prisma|tf|gradle|lock)$|^(?:Makefile|Dockerfile|Procfile|Jenkinsfile)$"
+    r"|^\.\w+(?:rc|ignore)$|\.(?:example|sample|template|gemspec)$"
 )
 _PLACEHOLDER = re.compile(
     r"(?:(?<![A-Za-z])(?:my|your|new|foo|bar|some|example|specific|x{1,3}|xyz|N+|YYYY)"

@@ -16,6 +16,7 @@ from recall.check.rules.commands import CommandRule
 from recall.check.rules.moments import MomentRule
 from recall.check.rules.packages import PackageRule
 from recall.check.rules.paths import PathRule
+from recall.check.rules.releases import ReleaseRule
 from recall.check.rules.symbols import SymbolRule
 from recall.check.statements import EntryProfile
 from recall.codebase.files import ProjectReader
@@ -30,7 +31,16 @@ _MAX_FILE_BYTES = 32 * 1024 * 1024
 BACKGROUND_ENTRIES = 5_000
 BACKGROUND_CHARACTERS = 5_000_000
 _BATCH = 100
-_RULES = (PackageRule, PathRule, SymbolRule, CommandRule, BranchRule, VaguenessRule, MomentRule)
+_RULES = (
+    PackageRule,
+    PathRule,
+    SymbolRule,
+    CommandRule,
+    BranchRule,
+    VaguenessRule,
+    MomentRule,
+    ReleaseRule,
+)
 
 
 @dataclass(slots=True)

@@ -76,6 +76,7 @@ class Manifest:
     ecosystem: str
     name: str = ""
     description: str = ""
+    version: str = ""
     dependencies: list[Dependency] = field(default_factory=list)
     commands: list[ManifestCommand] = field(default_factory=list)
     complete: bool = True
@@ -93,6 +94,7 @@ class _ManifestBuilder(Manifest):
     def set_metadata(self, table: dict[str, Any]) -> None:
         self.name = self.name or _text(table.get("name"))
         self.description = self.description or _text(table.get("description"))
+        self.version = self.version or _text(table.get("version"))
 
     def add_dependency(self, name: str, version: Any, role: DependencyRole, line: int) -> None:
         written = version.get("version") if isinstance(version, dict) else version

@@ -98,6 +98,9 @@ class PackageMention:
     @property
     def is_plainly_used(self) -> bool:
         """Tell "through axios" from "Celery workers send mail", which is less surely a claim."""
+        written = self.sentence.text[self.start : self.end]
+        if " " in written and not written.istitle():
+            return False  # "with an LRU cache" may mean the idea
         return self.name in LOCK_FILES or bool(_USES.search(self._before))
 
     @property

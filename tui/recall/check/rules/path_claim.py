@@ -18,6 +18,7 @@ _MADE_LATER = re.compile(
     r"|writ(?:e|ten)|creat|optional|ignored|local\b|runtime|results?|reports?|backups?)"
 )
 _OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
+_DESCRIBES = re.compile(r"\** ?[-–—:] ")
 _FOLDER_NOTE = re.compile(r"[A-Z]+\.md")
 
 
@@ -57,6 +58,14 @@ class PathClaim(Claim):
     def is_marked(self) -> bool:
         """Tell a path in backticks or code, or with a closing slash, from "client/server"."""
         return self.mention.is_quoted or self.mention.sentence.is_code or self.is_folder
+
+    @property
+    def heads_an_item(self) -> bool:
+        """Tell whether it is a folder or a file of code that a list of real ones describes."""
+        mention, text = self.mention, self.says
+        is_described = not text[: mention.start].strip("* ") and _DESCRIBES.match(text, mention.end)
+        is_ours = self.is_folder or language_family(self.name)
+        return bool(self.among_real and is_described and is_ours and not _MADE_LATER.search(text))
 
     def may_shorten(self, path: str) -> bool:
         """Tell whether the name can be a tail of this path, seen from where the note is."""

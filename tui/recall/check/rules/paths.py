@@ -37,6 +37,7 @@ from recall.system.secret_paths import inside, is_secret_path
 
 _REFERS_TO = re.compile(r"\b(?:see|in|to|edit|open|check|look at)$")
 _CONVENTIONAL = re.compile(r"(?:index|__init__|__main__|mod|lib|main|conftest|page|layout|route)\.")
+_IS_SHARED = re.compile(r"\.(?:example|sample|template)$")
 _NO_HISTORY = "No such file, and no history here that says what became of it."
 _MAX_UNTRACED = 8
 _MAX_RENAMES = 8
@@ -134,7 +135,8 @@ class PathRule(CodeRule):
         root, path = self.project.root, claim.name
         if any(manifest.name == path for manifest in self.project.manifests):
             return True
-        if is_secret_path(path) or not self.project.paths.files.isdisjoint(folders_above(path)):
+        is_private = is_secret_path(path) and not _IS_SHARED.search(path)
+        if is_private or not self.project.paths.files.isdisjoint(folders_above(path)):
             return True
         bases = ("", *folders_above(f"{claim.base_folder}/"))
         places = (inside(root, posixpath.join(base, path)) for base in dict.fromkeys(bases))
@@ -178,6 +180,8 @@ class PathRule(CodeRule):
         # An entry that also gives the new path knows of the change.
         if new in claim.named or (elsewhere and (former != claim.name or new not in elsewhere)):
             return None
+        if elsewhere and self.project.named_before(claim, claim.written, commit) is False:
+            return None  # it only moved deeper, and the note shortens its new path
         # A part of a path that was written after the deletion may well mean another file.
         is_bare, is_tail = "/" not in claim.name, former not in claim.whole_paths
         came_later = (is_bare or is_tail) and (
@@ -230,6 +234,8 @@ class PathRule(CodeRule):
         paths, name = self.project.paths, claim.name
         if claim.mention.is_link and "." in name_of(name):
             return list(claim.whole_paths)
+        if "/" not in name:
+            return list(claim.whole_paths) if claim.heads_an_item else []
         # A file of code may also lie in a folder that is missing.
         for folder in list(folders_above(name))[: None if language_family(name) else 1]:
             if homes := [home for home in paths.ending_in(folder) if home in paths.folders]:
