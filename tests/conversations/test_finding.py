@@ -54,6 +54,8 @@ def test_words_may_stand_anywhere_in_a_conversation_and_the_best_passage_is_show
         ("file:src/api/hooks.py", [2, 1]),
         ("file:./src/api/", [2, 1]),
         ("file:src/ap", []),
+        ("file:hooks.py", [2, 1]),
+        ("file:pi/hooks.py", []),
         ("webhook -file:src/api", [3]),
         ("webhook tag:api", []),
         ("'; DROP TABLE messages; -- file:%", []),
@@ -90,6 +92,7 @@ def test_an_open_search_sees_what_a_sync_adds_and_a_purge_takes(three):
     ("question", "since", "before", "rest"),
     [
         ("What did we discuss last week?", "03-02", "03-12", ""),
+        ("What did we do in February", "02-01", "03-01", ""),
         ("yesterday", "03-10", "03-11", ""),
         ("what did we decide on Monday about retries", "03-09", "03-10", "about retries"),
         ("the past 3 days", "03-08", "03-12", ""),
@@ -184,7 +187,9 @@ def test_a_saved_message_a_hand_off_and_a_mirror_link_back(kept, db):
     recall("sync")
     (mirror,) = find.listing(kept.workspace, Filters(), 9)
     message = kept.messages()[0]
-    saved = entries.add(kept.workspace, conversations.draft_from(kept.get(), message)).entry
+    saved = entries.add(
+        kept.workspace, conversations.draft_from(kept.workspace, kept.get(), message)
+    ).entry
     handoff = json.loads(recall("compact", "--conversation", "00000001", "--json").stdout)
     assert json.loads(recall("compact", "--json").stdout)["id"] == handoff["id"]
     assert (saved.project_id, saved.observed_at) == ("shop", then)

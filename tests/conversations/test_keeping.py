@@ -324,3 +324,82 @@ def test_a_message_that_was_sent_too_early_gives_neither_title_nor_objective(kep
     kept.sync()
     assert kept.get().title == "/debug the slow stop hook"
     assert "## Objective\n/debug the slow" in conversations.handoff(kept.workspace, kept.get())
+
+
+def test_a_file_that_is_cut_short_is_salvaged_and_does_not_stop_a_backup(kept, db, home):
+    paths = [kept.put([person("Hello"), agent(f"Talk {n} " * 3_000)], n) for n in range(1, 5)]
+    kept.sync()
+    close_file(db)
+    for path in paths:
+        path.unlink()
+    os.truncate(file := path_beside(db.path), file.stat().st_size - 4096)
+    assert "but not its conversations" in recall("backup", home / "copy.db", code=1).stderr
+    assert (home / "copy.db").exists()
+    assert "saved 4" in recall("status", "--repair").stderr
+
+
+def test_neither_a_restored_backup_nor_the_hook_brings_back_what_was_purged(kept, db, home):
+    path = kept.put(STEPS, name="gemini")
+    kept.put([*STEPS, person("And a fork")], 2)
+    kept.put(STEPS, 3)
+    kept.sync()
+    event = {"hook_event_name": "SessionEnd", "cwd": str(kept.folder), "session_id": kept.id(1)}
+    ending = json.dumps(event | {"transcript_path": str(path)})
+    recall("hook", "--agent", "gemini", stdin=ending)
+    notices = conversations.erase(kept.workspace, [kept.get(1), kept.get(3)])
+    assert "Entry #1 was made from it, and stays." in notices
+    assert "Conversation 00000002 has some of the same messages." in notices
+    other = ("--db", home / "other.db")
+    backup = recall("backup", home / "copy.db").stdout.strip()
+    assert "Would take in 1 conv" in recall(*other, "import", backup, "--dry-run").stderr
+    recall(*other, "import", backup)
+    recall(*other, "purge", "1", "--yes")
+    recall(*other, "hook", "--agent", "gemini", stdin=ending)
+    assert recall(*other, "search", "--json").stdout.strip() == "[]"
+    recall(*other, "sync")
+    assert [c["id"] for c in json.loads(recall(*other, "conversations", "--json").stdout)] == [
+        kept.id(2)
+    ]
+
+
+def test_a_password_that_answers_a_question_is_masked(kept):
+    answers = {"What is the database password?": "s3cr3t-Horse", "Which port?": "5432"}
+    records = [said("user", "Set it up"), *used("AskUserQuestion", {}, result={"answers": answers})]
+    write(kept.put([]), in_session(records, kept.folder, kept.id(1)))
+    kept.sync()
+    assert [each.output for each in kept.messages()[-2:]] == ["[masked password]", "5432"]
+
+
+def test_a_conversation_follows_its_project_and_outlasts_a_copy_of_its_transcript(kept, home):
+    path = kept.put([person("Go")], folder=home / "old")
+    kept.sync()
+    later = in_session(
+        [said("user", "Go on"), *used("Edit", {"file_path": f"{kept.folder}/a.py"})],
+        kept.folder,
+        kept.id(1),
+    )
+    path.write_text(path.read_text() + jsonl(later))
+    kept.sync()
+    assert (kept.get().project, kept.find(f"file:{kept.folder}/a.py")) == ("shop", [1])
+    copy = kept.put([person("Go")])
+    kept.sync()
+    copy.unlink()
+    kept.sync()
+    assert kept.get().transcript == str(path)
+
+
+def test_a_folder_that_is_gone_joins_its_namesake_only_if_they_share_files(kept, home):
+    make_repository(kept.folder, {"src/a.py": "", "README.md": ""})
+    kept.put([person("Ours"), edit("src/a.py")], 1, folder=home / "before/shop")
+    kept.put([person("Theirs"), edit("README.md")], 2, folder=home / "client/shop")
+    kept.sync()
+    assert [kept.get(number).project for number in (1, 2)] == ["shop", "client/shop"]
+
+
+def test_a_read_only_file_is_searched_as_it_is(kept, db):
+    kept.put(STEPS)
+    kept.sync()
+    close_file(db)
+    path_beside(db.path).chmod(0o400)
+    kept.put(STEPS, 2)
+    assert len(json.loads(recall("conversations", "jitter", "--json").stdout)) == 1

@@ -137,6 +137,7 @@ def purge_conversations(ids: Sequence[str], yes: bool) -> None:
             notice(one_line(f"{each.short_id} {each.title}"))
         confirm(f"Erase {count(len(chosen), 'conversation')} for good? There is no undo.", yes)
         notices = conversations.erase(workspace, chosen)
-    print_text(one_line(f"Erased {', '.join(each.short_id for each in chosen)}."))
-    for line in notices:
-        print_text(one_line(line))
+        for line in (f"Erased {', '.join(each.short_id for each in chosen)}.", *notices):
+            print_text(one_line(line))
+        with progress_bar() as progress:
+            conversations.update_index(workspace, progress)

@@ -174,9 +174,13 @@ def import_command(
     options = ImportOptions(bool(project) or is_global, project, day_first, again, allow_secret)
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.import_path(workspace, path, options, progress)
-        is_backup = report.outcomes[0].source.tool == "backup" and not dry_run
-        if is_backup and (merged := sources.import_conversations(workspace, path, progress)):
-            notice(f"Took in {count(merged, 'conversation')} from the file beside it.")
+        is_backup = report.outcomes[0].source.tool == "backup"
+        merged = is_backup and sources.import_conversations(
+            workspace, path, progress, dry_run=dry_run
+        )
+    if merged:
+        did, what = "Would take" if dry_run else "Took", count(merged, "conversation")
+        notice(f"{did} in {what} from the file beside it. Undo does not take those out.")
     outcome = report.outcomes[0]
     report_problems(report.problems, report.problem_count)
     if report.effects[SyncEffect.DELETED]:

@@ -1,6 +1,7 @@
 """Adding what was read from a transcript to its conversation in the conversations file."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from recall.conversations.messages import clean
@@ -17,8 +18,8 @@ from recall.text.file_mentions import path_from_root
 _REQUESTS_FOR_TITLE = 5
 _SPOKEN = (MessageKind.PERSON, MessageKind.AGENT, MessageKind.SUMMARY)
 
-Locate = Callable[[str], tuple[str, str]]
-"""Gives the project of a working folder, and the folder that its files are named from."""
+Locate = Callable[[str, Collection[str]], tuple[str, str]]
+"""Gives the project of a working folder and of the files touched there, and its root."""
 
 
 def take_in(file: Database, due: DueTranscript, news: News, locate: Locate) -> SyncEffect | None:
@@ -29,10 +30,12 @@ def take_in(file: Database, due: DueTranscript, news: News, locate: Locate) -> S
     known = None if left_out else reading.find(file, agent, its_id)
     if not (left_out or known) and any(each.kind in _SPOKEN for each in news.messages.values()):
         folder = storable(news.facts.folder or str(due.place.folder or ""))
-        project, root = locate(folder)
+        touched = {path for each in news.messages.values() for path in each.paths}
+        project, root = locate(folder, touched)
         new = Conversation(agent=agent, id=its_id, project=project, folder=folder, root=root)
         known, effect = writing.save(file, new), SyncEffect.ADDED
     if known:
+        known = _relocated(known, storable(news.last_folder), locate)
         if add_messages(file, known, news.messages):
             effect = effect or SyncEffect.UPDATED
         writing.save(file, _described(file, known, due, news))
@@ -40,6 +43,14 @@ def take_in(file: Database, due: DueTranscript, news: News, locate: Locate) -> S
         state = state._replace(conversation_id="", modified=0, offset=0, line=0, checksum=0)
     writing.save_read_state(file, (storable(str(due.place.path)), due.place.session), state)
     return effect
+
+
+def _relocated(old: Conversation, folder: str, locate: Locate) -> Conversation:
+    """Follow a conversation whose folder is gone, and which went on in a project that is here."""
+    if os.path.isdir(old.folder) or not (os.path.isabs(folder) and os.path.isdir(folder)):  # noqa: PTH112, PTH117
+        return old
+    project, root = locate(folder, ())
+    return replace(old, project=project, folder=root, root=root)
 
 
 def _described(file: Database, old: Conversation, due: DueTranscript, news: News) -> Conversation:

@@ -67,6 +67,7 @@ class Recorder:
     """
 
     at: str = ""
+    last_folder: str = ""
     facts: Metadata = field(default_factory=Metadata)
     messages: dict[int, Message] = field(default_factory=dict)
     open_calls: dict[str, tuple[int, Message]] = field(default_factory=dict)
@@ -84,6 +85,9 @@ class Recorder:
                 self._finish_call(event)
             case UserChoice(question, answer) if answer:
                 asked, answer = clean(question, MAX_COMMAND), clean(answer, MAX_COMMAND)
+                # Only the question tells that the answer is a password.
+                lead = f"{asked.rstrip('? ')}: "
+                answer = clean(lead + answer, 3 * MAX_COMMAND).removeprefix(lead)
                 self._keep(Message(Kind.CHOICE, self.at, asked, output=answer))
             case PlanUpdate(steps):
                 plan = [(clean(step.text, _MAX_LINE), step.status) for step in steps[:MAX_STEPS]]
@@ -100,7 +104,7 @@ class Recorder:
         if new.time and new.time != self._time:
             self._time, self.at = new.time, _stamp(new.time) or self.at
             self._repeats.clear()
-        old = self.facts
+        old, self.last_folder = self.facts, new.folder or self.last_folder
         is_news = new.title or new.delegated or (new.branch and new.branch != old.branch)
         if (
             is_news

@@ -57,6 +57,7 @@ class News:
     state: ReadState = field(default_factory=ReadState)
     gaps: Gaps = field(default_factory=Gaps)
     cut: int = 0
+    last_folder: str = ""
     failure: str = ""
 
 
@@ -92,7 +93,7 @@ def _read(due: DueTranscript) -> News:
     its_id = due.named_id or before.conversation_id or facts.conversation or path.stem
     checksum = checksum_before(path, end.offset) if end.offset else 0
     state = ReadState(due.stamp, its_id, modified, *end, checksum)
-    return News(facts, recorder.messages, state, gaps, recorder.cut_messages)
+    return News(facts, recorder.messages, state, gaps, recorder.cut_messages, recorder.last_folder)
 
 
 def _read_file(

@@ -35,7 +35,9 @@ def _writers(db: Database, file: Database, entry: Entry) -> Iterator[RelatedConv
     """Yield where it was saved from, made from, stored in, or where its file was written."""
     if link := parse_link(entry.source):
         for conversation in reading.starting_with(file, link[0], 1):
-            yield RelatedConversation(_WROTE, conversation, link[1])
+            yield RelatedConversation(
+                _WROTE, conversation, reading.id_of(file, conversation.number, link[1])
+            )
     elif entry.origin:
         root = projects.checkouts(db).get(entry.project_id or "")
         path = Path(entry.origin.path)

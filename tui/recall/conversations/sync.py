@@ -7,8 +7,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import cache, partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from recall.agents.agent import Agent, TranscriptPlace
@@ -19,11 +18,10 @@ from recall.model.text import count, storable
 from recall.sources.protocol import Problem, Source
 from recall.sources.readers.foreign_db import query_foreign
 from recall.sources.sync.report import SourceOutcome, SyncEffect
-from recall.store import index, projects
-from recall.store.connection import Database
+from recall.store import index
+from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading, writing
 from recall.store.conversations.opening import existing_file, file_of, path_beside
-from recall.system.git import find_repository
 
 if TYPE_CHECKING:
     from recall.conversations.news import DueTranscript, News
@@ -111,6 +109,13 @@ def keep_transcript(db: Database, root: Path, transcript: Path, wait: float) -> 
     _take_in(db, found, states, SourceOutcome(source_of(db)), Progress(), wait)
 
 
+def is_purged(db: Database, conversation_id: str, transcript: Path) -> bool:
+    """Tell whether the user erased the conversation that has this id, or else this transcript."""
+    with translate_errors(path_beside(db.path)):
+        file, names = existing_file(db), storable(f"{conversation_id} {transcript.name}")
+        return bool(file and writing.names_a_purged(file, names))
+
+
 def _gone(
     states: Mapping[tuple[str, str], ReadState], found: list[FoundTranscript]
 ) -> dict[tuple[str, str], ReadState]:
@@ -133,6 +138,7 @@ def _take_in(
     wait: float | None,
 ) -> None:
     from recall.conversations.intake import take_in
+    from recall.conversations.locating import Locator
     from recall.conversations.news import DueTranscript, read_news
     from recall.system.side_process import map_aside
 
@@ -144,7 +150,7 @@ def _take_in(
     due.sort(key=lambda each: not each.named_id)
     unread = total_size(found) - sum(each.before.offset for each in due)
     is_much = len(due) > 1 and unread > _BYTES_WORTH_A_PROCESS
-    file, locate = file_of(db), cache(partial(_locate, db))
+    file, locate = file_of(db), Locator(db).locate
     progress.begin("Reading conversations", "Stopped. The next sync goes on from here.")
     readings = map_aside(read_news, due) if is_much else (read_news(each) for each in due)
     with closing(readings):
@@ -187,18 +193,3 @@ def _problems(news: "News") -> Iterator[tuple[int | None, str]]:
         yield None, "is damaged, and was read up to there"
     if news.cut:
         yield None, f"{count(news.cut, 'message')} cut to the limit of {MAX_MESSAGE:,} characters"
-
-
-def _locate(db: Database, folder: str) -> tuple[str, str]:
-    """Name the project of a working folder and its root. The folder may be gone, or elsewhere."""
-    if not folder:
-        return "", ""
-    path = Path(folder)
-    is_here = path.is_absolute() and os.path.isdir(path)  # noqa: PTH112 (never raises)
-    repository = find_repository(path) if path.is_absolute() else None
-    if repository and (is_here or repository.root != Path.home()):
-        # The root as the transcript spells it, which may be through a link.
-        spelt = (above for above in (path, *path.parents) if above.resolve() == repository.root)
-        root = next(spelt, repository.root)
-        return projects.identify(db, repository.root).name, str(root)
-    return projects.canonical(db, PureWindowsPath(folder).name), folder

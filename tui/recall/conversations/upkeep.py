@@ -17,16 +17,20 @@ from recall.store.conversations import opening, reading, writing
 from recall.store.opening import connect_without_writing
 from recall.system.files import default_backup_path
 
+_PURGES_LOST = " Its list of purged conversations is lost: purge any that come back."
+
 
 def erase(db: Database, conversations: Sequence[Conversation]) -> list[str]:
     """Erase conversations to the last byte. Return a notice for each file that still holds one."""
     from recall.system.clipboard import fallback_file
 
     file = opening.file_of(db)
+    forks = reading.sharing_messages(file, [each.number for each in conversations])
     writing.erase(file, conversations)
     fallback_file().unlink(missing_ok=True)  # it may hold the hand-off
     transcripts = [each.transcript for each in conversations if os.path.exists(each.transcript)]  # noqa: PTH110
     notices = [f"Its agent still has it: {path}" for path in dict.fromkeys(transcripts)]
+    notices += [f"Conversation {each.short_id} has some of the same messages." for each in forks]
     for backup in filter(Path.is_file, map(opening.path_beside, backups_of(db))):
         if _may_hold(backup, conversations):
             notices.append(f"This backup still holds it: {backup}")
@@ -45,19 +49,29 @@ def _may_hold(backup: Path, conversations: Sequence[Conversation]) -> bool:
         return True
 
 
-def merge_backup(db: Database, backup: Path) -> int:
+def merge_backup(db: Database, backup: Path, dry_run: bool) -> int:
     """Add what the conversations file beside a backup has and ours lacks. Count what changed."""
     theirs = opening.path_beside(backup)
     if not theirs.is_file() or theirs.resolve() == opening.path_beside(db.path).resolve():
         return 0
     with translate_errors(theirs), closing(connect_without_writing(theirs)) as source:
         opening.version_of(source)
-        target = opening.file_of(db)
         numbers = reading.numbers_passing(source, Filters())
+        if dry_run:
+            ours, found = opening.existing_file(db), reading.many(source, numbers)
+            return sum(not (ours and _is_known(ours, each)) for each in found)
+        target = opening.file_of(db)
+        with target.transaction():
+            writing.copy_purged(source, target)
         return sum(_copy(source, number, target) for number in numbers)
 
 
-def _copy(source: Database, number: int, target: Database) -> bool:
+def _is_known(file: Database, conversation: Conversation) -> bool:
+    agent, its_id = conversation.agent, conversation.id
+    return bool(reading.find(file, agent, its_id)) or writing.is_purged(file, agent, its_id)
+
+
+def _copy(source: Database, number: int, target: Database, skip_damaged: bool = False) -> bool:
     (theirs,) = reading.many(source, [number])
     with target.transaction(derived=True):
         if writing.is_purged(target, theirs.agent, theirs.id):
@@ -65,7 +79,7 @@ def _copy(source: Database, number: int, target: Database) -> bool:
         # The next sync says whether it can be resumed here.
         ours = reading.find(target, theirs.agent, theirs.id)
         ours = ours or writing.save(target, replace(theirs, transcript=""))
-        if not writing.copy_conversation(source, number, target, ours.number):
+        if not writing.copy_conversation(source, number, target, ours.number, skip_damaged):
             return False
         first, last, spoken = reading.extent(target, ours.number)
         first, last = first or ours.started_at, last or ours.updated_at
@@ -89,11 +103,13 @@ def salvage(db: Database) -> str | None:
     for suffix in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
-    target, saved = opening.file_of(db), 0
+    target, saved, warning = opening.file_of(db), 0, _PURGES_LOST
     with suppress(sqlite3.Error), closing(connect_without_writing(aside)) as source:
+        reading.tolerate_damage(source)
         with suppress(sqlite3.Error, StoreError), target.transaction():
             writing.copy_purged(source, target)
+            warning = ""
         for number in range(1, reading.last_number(source) + 1):
             with suppress(sqlite3.Error, StoreError, ValueError):
-                saved += _copy(source, number, target)
-    return f"Moved the damaged conversations file to {aside}, and saved {saved:,} from it."
+                saved += _copy(source, number, target, skip_damaged=True)
+    return f"Moved the damaged conversations file to {aside}, and saved {saved:,} from it.{warning}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 SOURCE_NAME = "conversations"  # what `sync --only` and `--skip` call them
 SHORT_ID = 8
 SAME_FILES = "same files"  # the wording of a conversation that only touched what an entry names
-_LINK = re.compile(r"conversation:([^#\s]+)(?:#([0-9]{1,9}))?")
+_LINK = re.compile(r"conversation:([^#\s]+)(?:#([0-9a-f]{16}))?")
 
 
 class MessageKind(StrEnum):
@@ -87,6 +87,11 @@ class Conversation:
     def resumable(self) -> bool:
         return bool(self.transcript)
 
+    @property
+    def own_file(self) -> str:
+        """Its transcript, unless that is a database with other conversations in it."""
+        return "" if self.transcript.endswith(".db") else self.transcript
+
 
 class ReadState(NamedTuple):
     """A transcript as it was last read, and where to go on unless it was rewritten."""
@@ -142,12 +147,12 @@ class RelatedConversation(NamedTuple):
     message_id: int | None = None
 
 
-def link_to(conversation: Conversation, message_id: int) -> str:
-    """Write the `source` of an entry that was saved from a message."""
-    return f"conversation:{conversation.id}#{message_id}"
+def link_to(conversation: Conversation, key: int) -> str:
+    """Write the `source` of an entry that was saved from a message. A key holds in any file."""
+    return f"conversation:{conversation.id}#{key.to_bytes(8, signed=True).hex()}"
 
 
-def parse_link(source: str | None) -> tuple[str, int | None] | None:
-    """Read the conversation's id, and the message's, from an entry's `source`."""
+def parse_link(source: str | None) -> tuple[str, int] | None:
+    """Read the conversation's id, and the message's key, from an entry's `source`."""
     found = _LINK.fullmatch(source or "")
-    return found and (found[1], int(found[2]) if found[2] else None)
+    return found and (found[1], int.from_bytes(bytes.fromhex(found[2] or ""), signed=True))

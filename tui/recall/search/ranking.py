@@ -15,6 +15,7 @@ from recall.search.index_format import topic_key
 from recall.search.index_reader import Ids, IndexReader, Mask, Scores, Slots, SlotTable
 from recall.search.matching import TOPIC_GAIN, Matcher, ScoreSum, hit_count, maximum, scaled
 from recall.search.query import AllOf, Phrase, Query, Word
+from recall.text.periods import MONTHS
 from recall.text.terms import (
     ATOM,
     STOP_WORDS,
@@ -35,12 +36,8 @@ _MAX_SUPERSEDES_CHAIN = 32
 _MAX_CORRECTIONS = 3
 _GROUP_SIZE = 64
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
 _DATE = re.compile(
-    rf"(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\.? (?:of )?)?\b(?P<month>{'|'.join(_MONTHS)})\b"
+    rf"(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\.? (?:of )?)?\b(?P<month>{'|'.join(MONTHS)})\b"
     r"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?,? ?(?P<year>20\d\d)?"
     r"|\b(?P<iso>20\d\d-\d\d-\d\d)\b|\b(?:in|during|of) (?P<year_alone>20\d\d)\b",
     re.IGNORECASE | re.ASCII,
@@ -234,7 +231,7 @@ def _period(found: re.Match[str], year: int) -> tuple[datetime, datetime]:
         return start, start + timedelta(days=1)
     if not found["month"]:
         return datetime(year, 1, 1, tzinfo=UTC), datetime(year + 1, 1, 1, tzinfo=UTC)
-    month, day = _MONTHS.index(found["month"].lower()) + 1, found["day"] or found["day_after"]
+    month, day = MONTHS.index(found["month"].lower()) + 1, found["day"] or found["day_after"]
     start = datetime(year, month, int(day or 1), tzinfo=UTC)
     return start, start + timedelta(days=1 if day else 31)
 

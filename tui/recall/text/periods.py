@@ -10,10 +10,15 @@ from recall.text.terms import keywords, stem
 _DAYS = {"day": 1, "week": 7, "month": 30}
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "a few": 3}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
 _NUMBER = rf"\d{{1,3}}|{'|'.join(_NUMBERS)}"
 _PERIOD = re.compile(
     r"\b(?:(?P<day>today|this morning|yesterday|last night)"
     rf"|(?:on|last) (?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|in (?P<month>{'|'.join(MONTHS)})(?: (?P<year>20\d\d))?"
     r"|(?P<which>this|last) (?P<unit>week|month)"
     rf"|(?:the )?(?:last|past) (?:(?P<many>{_NUMBER}|few) )?(?P<units>day|week|month)s?"
     rf"|(?P<back>{_NUMBER}) (?P<step>day|week|month)s? ago)\b",
@@ -53,6 +58,11 @@ def _bounds(found: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
         case {"weekday": name}:
             start = today - day * ((today.weekday() - _WEEKDAYS.index(name)) % 7 or 7)
             return start, start + day
+        case {"month": name}:
+            month = MONTHS.index(name) + 1
+            year = int(parts.get("year", today.year - (month > today.month)))
+            start = today.replace(year, month, 1)
+            return start, _start_of("month", start + day * 31)
         case {"which": which, "unit": unit}:
             start = _start_of(unit, today)
             # People mean the calendar's last week, or the last seven days, so take both.

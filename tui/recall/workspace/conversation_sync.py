@@ -45,31 +45,50 @@ def survey(workspace: Workspace) -> list[SourceState]:
     return [state] if state.entries else []
 
 
-def sync(workspace: Workspace, progress: Progress, *, dry_run: bool = False) -> list[SourceOutcome]:
-    """Take the conversations in, unless they are skipped. The first time, that accepts them."""
-    db, accepted = workspace.db, is_accepted(workspace)
-    source, found = syncing.source_of(db), syncing.find_transcripts(workspace.project.root)
-    if not (found or source.path.exists()):
-        return []
-    if accepted is False:
-        return [SourceOutcome(source, SyncState.SKIPPED)]
-    decide(workspace, True)
+def sync(
+    workspace: Workspace, progress: Progress, wanted: bool | None = None, *, dry_run: bool = False
+) -> list[SourceOutcome]:
+    """Take the conversations in, and remember whether they are `wanted`.
+
+    Without that choice, they are taken in unless they were skipped before.
+    """
+    source, found = (
+        syncing.source_of(workspace.db),
+        syncing.find_transcripts(workspace.project.root),
+    )
+    there_are_any = bool(found) or source.path.exists()
+    if wanted is None and there_are_any:
+        wanted = is_accepted(workspace) is not False
     try:
-        is_first = not source.path.exists()
+        if not there_are_any:
+            return []
+        if not wanted:
+            return [SourceOutcome(source, SyncState.SKIPPED)]
+        return [_take_in(workspace, found, progress, dry_run)]
+    finally:
+        if wanted is not None:  # only now, or a refresh could take them in unreported
+            decide(workspace, wanted)
+
+
+def _take_in(
+    workspace: Workspace, found: list[syncing.FoundTranscript], progress: Progress, dry_run: bool
+) -> SourceOutcome:
+    source = syncing.source_of(workspace.db)
+    is_first = not source.path.exists()
+    try:
         with translate_errors(source.path):
-            outcome = syncing.sync_conversations(db, found, progress, dry_run=dry_run)
-        if is_first and git(source.path.parent, "ls-files", *_UNIGNORED, source.path.name):
-            outcome.note(Problem(str(source.path), None, _COULD_BE_COMMITTED))
-        return [outcome]
+            outcome = syncing.sync_conversations(workspace.db, found, progress, dry_run=dry_run)
     except StoreError as error:  # the other sources do not depend on this file
         problem = Problem(str(source.path), None, str(error).removeprefix(f"{source.path} "))
-        return [SourceOutcome(source, SyncState.UNREACHABLE, problems=[problem])]
+        return SourceOutcome(source, SyncState.UNREACHABLE, problems=[problem])
+    if is_first and git(source.path.parent, "ls-files", *_UNIGNORED, source.path.name):
+        outcome.note(Problem(str(source.path), None, _COULD_BE_COMMITTED))
+    return outcome
 
 
 def accept(workspace: Workspace, progress: Progress) -> SyncReport:
     """Take the conversations in, even if they were skipped before."""
-    decide(workspace, True)
-    return SyncReport(sync(workspace, progress))
+    return SyncReport(sync(workspace, progress, True))
 
 
 def refresh(workspace: Workspace, progress: Progress) -> bool:
@@ -79,5 +98,6 @@ def refresh(workspace: Workspace, progress: Progress) -> bool:
         return False
     found = syncing.find_transcripts(workspace.project.root)
     with suppress(StoreBusy), translate_errors(syncing.source_of(db).path):
-        return syncing.sync_conversations(db, found, progress, wait=0).changed
+        if not ((file := existing_file(db)) and file.read_only):
+            return syncing.sync_conversations(db, found, progress, wait=0).changed
     return False

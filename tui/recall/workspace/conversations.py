@@ -177,11 +177,17 @@ def related_to(workspace: Workspace, entry: Entry) -> list[RelatedConversation]:
 
 def memories_from(workspace: Workspace, conversation: Conversation) -> list[Entry]:
     """List the entries that were saved from a conversation, and its hand-off."""
-    filters = Filters(source=conversation.id)
-    return entries.listing(workspace.db, filters, limit=50)
+    sources = filter(None, (conversation.id, conversation.own_file))
+    found = (
+        entry
+        for each in sources
+        for entry in entries.listing(workspace.db, Filters(source=each), 50)
+    )
+    return list({entry.id: entry for entry in found}.values())
 
 
-def draft_from(conversation: Conversation, message: Message) -> Draft:
+@_naming_the_file
+def draft_from(workspace: Workspace, conversation: Conversation, message: Message) -> Draft:
     """Make a memory of a message, with a source that leads back to it."""
     from recall.text.sentences import headline
 
@@ -192,7 +198,7 @@ def draft_from(conversation: Conversation, message: Message) -> Draft:
         summary=summary,
         details=None if summary == text else text,
         project_id=conversation.project or None,
-        source=link_to(conversation, message.id),
+        source=link_to(conversation, reading.key_of(file_of(workspace.db), message.id)),
         observed_at=message.at or None,
     )
 
@@ -226,9 +232,15 @@ def launch(workspace: Workspace, conversation: Conversation, other_agent: str | 
 def erase(workspace: Workspace, conversations: Sequence[Conversation]) -> list[str]:
     """Erase conversations for good. Return a notice for each place that still holds some."""
     from recall.conversations import upkeep
-    from recall.search.conversations import update_index
 
     notices = upkeep.erase(workspace.db, conversations)
-    update_index(file_of(workspace.db), Progress())
     made = (entry for each in conversations for entry in memories_from(workspace, each))
     return notices + [f"Entry #{entry.id} was made from it, and stays." for entry in made]
+
+
+@_naming_the_file
+def update_index(workspace: Workspace, progress: Progress) -> None:
+    """Index what waits, as everything does after an erasure."""
+    from recall.search.conversations import update_index
+
+    update_index(file_of(workspace.db), progress)

@@ -43,7 +43,9 @@ def respond(store: Path, event: HookEvent, agent: Agent | None, budget: int) -> 
     elif name in agent.hooks.capture_seconds and (transcript := event.get("transcript_path")):
         has_timeout = wired_by_setup or name != "SessionEnd"
         seconds = agent.hooks.capture_seconds[name] if has_timeout else _UNSET_END_SECONDS
-        _capture(store, agent, folder, expanded(str(transcript)), seconds)
+        _capture(
+            store, agent, folder, expanded(str(transcript)), str(event.get("session_id")), seconds
+        )
 
 
 def time_allowed(event: HookEvent, agent: Agent | None) -> float:
@@ -92,20 +94,24 @@ def _reply(agent: Agent, text: str) -> str:
     return json.dumps(agent.hooks.reply(SESSION_START, text), ensure_ascii=False)
 
 
-def _capture(store: Path, agent: Agent, folder: Path, transcript: Path, seconds: float) -> None:
+def _capture(
+    store: Path, agent: Agent, folder: Path, transcript: Path, session: str, seconds: float
+) -> None:
     """Store a hand-off, allowing a third of the time each for start-up, reading and the lock.
 
     Then keep the conversation, since its agent may delete it before recall is next opened.
     """
     from recall.conversations.compact import compact_transcript
+    from recall.conversations.sync import is_purged, keep_transcript
     from recall.model.conversation import SOURCE_NAME
     from recall.model.history import Actor, ActorKind
 
     with open_store(store, wait=seconds / 3) as db:
+        with suppress(StoreError):
+            if is_purged(db, session, transcript):
+                return
         actor, project = Actor(ActorKind.AGENT, agent.name), identify(db, folder)
         compact_transcript(db, transcript, project, actor=actor, time_limit=seconds / 3)
         if metadata.get_setting(db, SOURCE_NAME):
-            from recall.conversations.sync import keep_transcript
-
             with suppress(StoreError):  # the next sync reports it
                 keep_transcript(db, project.root, transcript, _LOCK_SECONDS)

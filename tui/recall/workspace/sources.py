@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.model.conversation import SOURCE_NAME
-from recall.model.errors import InvalidInput
+from recall.model.errors import InvalidInput, StoreError
 from recall.model.progress import Progress
 from recall.model.view import Filters, Scope
 from recall.sources.protocol import Source
 from recall.sources.readers.foreign_db import open_store_copy
 from recall.sources.sync.report import SourceState, SyncReport
 from recall.store import backups, metadata, projects
-from recall.store.conversations.opening import existing_file, file_of, path_beside
+from recall.store.connection import translate_errors
+from recall.store.conversations.opening import file_of, path_beside
 from recall.system.config import Config
 from recall.system.files import default_backup_path, expanded
 from recall.system.git import git
@@ -77,10 +78,9 @@ def sync(
         report = syncing.sync(db, config, project, only=others, skip=skipped, progress=progress)
         if not dry_run:
             _check_paths(workspace, report)
-    if SOURCE_NAME in (*only, *skip):
-        conversation_sync.decide(workspace, SOURCE_NAME not in skip)
-    if SOURCE_NAME in only or not only:
-        report.outcomes += conversation_sync.sync(workspace, progress, dry_run=dry_run)
+    wanted = SOURCE_NAME not in skip if SOURCE_NAME in (*only, *skip) else None
+    if wanted is not None or not only:
+        report.outcomes += conversation_sync.sync(workspace, progress, wanted, dry_run=dry_run)
     return report
 
 
@@ -118,8 +118,7 @@ def sync_chosen(
     mirrored = {source: choices[source] for source in choices if source.tool != SOURCE_NAME}
     report = syncing.sync_chosen(db, config, project, mirrored, progress)
     for source in choices.keys() - mirrored.keys():
-        conversation_sync.decide(workspace, choices[source])
-        report.outcomes += conversation_sync.sync(workspace, progress)
+        report.outcomes += conversation_sync.sync(workspace, progress, choices[source])
     return report
 
 
@@ -141,12 +140,15 @@ def import_path(
     return importing.import_path(db, config, workspace.project, path, options, progress)
 
 
-def import_conversations(workspace: Workspace, backup: Path, progress: Progress) -> int:
+def import_conversations(
+    workspace: Workspace, backup: Path, progress: Progress, *, dry_run: bool
+) -> int:
     """Merge the conversations file that lies beside a backup, and count what it added to."""
     from recall.conversations.upkeep import merge_backup
     from recall.search.conversations import update_index
 
-    if changed := merge_backup(workspace.db, backup):
+    changed = merge_backup(workspace.db, backup, dry_run)
+    if changed and not dry_run:
         update_index(file_of(workspace.db), progress)
     return changed
 
@@ -200,11 +202,15 @@ def back_up(workspace: Workspace, path: Path | None) -> list[Path]:
     """
     if path and path.is_dir():
         path = default_backup_path(path / workspace.db.path.name)
-    conversations = existing_file(workspace.db)
-    if conversations and path and path_beside(path).exists():
+    conversations = path_beside(workspace.db.path)
+    if conversations.exists() and path and path_beside(path).exists():
         raise InvalidInput(f"{path_beside(path)} exists already: choose another name.")
     copy = backups.backup(workspace.db, path)
-    if conversations is None:
+    if not conversations.exists():
         return [copy]
-    backups.copy_database(conversations, path_beside(copy))
+    try:
+        with translate_errors(conversations):
+            backups.copy_database(file_of(workspace.db), path_beside(copy))
+    except StoreError as error:
+        raise StoreError(f"The store is in {copy}, but not its conversations. {error}") from error
     return [copy, path_beside(copy)]

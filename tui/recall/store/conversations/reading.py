@@ -53,18 +53,16 @@ def totals(file: Database) -> tuple[int, int]:
 
 def numbers_passing(file: Database, filters: Filters) -> list[int]:
     """List what passes the filters, newest first; with `file:`, first those that changed it."""
-    condition, order = _where(filters), _NEWEST_FIRST
-    first = filters.files[:1]
-    if first:
-        changers = f"SELECT conversation FROM files WHERE changed AND {_AT_OR_UNDER}"
-        order = f"number IN ({changers}) DESC, {order}"
+    condition = _where(file, filters)
+    first = _touching(file, filters.files[0], "changed") if filters.files else Condition("NULL")
+    order = f"{first.sql} DESC, {_NEWEST_FIRST}"
     sql = f"SELECT number FROM conversations WHERE {condition.sql} ORDER BY {order}"
-    return file.column(sql, *condition.arguments, *first * 3)
+    return file.column(sql, *condition.arguments, *first.arguments)
 
 
 def counts_by(file: Database, column: str, filters: Filters) -> list[tuple[str, int]]:
     """Count the conversations of each `project` or `agent`, largest first."""
-    condition = _where(filters)
+    condition = _where(file, filters)
     return file.rows(
         f"SELECT {column}, count(*) FROM conversations WHERE {condition.sql}"
         " GROUP BY 1 ORDER BY 2 DESC, 1",
@@ -72,7 +70,7 @@ def counts_by(file: Database, column: str, filters: Filters) -> list[tuple[str, 
     )
 
 
-def _where(filters: Filters) -> Condition:
+def _where(file: Database, filters: Filters) -> Condition:
     """Build the filters' SQL. No conversation has a tag or a state, so those let none pass."""
     shared = Filters(
         scope=filters.scope,
@@ -92,8 +90,20 @@ def _where(filters: Filters) -> Condition:
         ("started_at < ?", filters.before),
     ):
         parts += [Condition(sql, (value,))] if value else []
-    touching = f"number IN (SELECT conversation FROM files WHERE {_AT_OR_UNDER})"
-    return all_of(*parts, *(Condition(touching, (path,) * 3) for path in filters.files))
+    return all_of(*parts, *(_touching(file, path) for path in filters.files))
+
+
+def _touching(file: Database, path: str, also: str = "1") -> Condition:
+    """Match by a path from the project's root or, if none is that, by a whole path or its end."""
+    roots = "SELECT root FROM conversations WHERE instr(?1, root || '/') = 1 ORDER BY 1 DESC"
+    if path.startswith("/") and (root := file.value(roots, path)):
+        path = path[len(root) + 1 :]
+    match = Condition(_AT_OR_UNDER, (path,) * 3)
+    if not file.value(f"SELECT 1 FROM files WHERE {match.sql}", *match.arguments):
+        ending = (posixpath.basename(path), -len(path) - 1, f"/{path}")
+        match = Condition("name = ? AND substr(path, ?) = ?", ending)
+    touching = f"number IN (SELECT conversation FROM files WHERE {also} AND {match.sql})"
+    return Condition(touching, match.arguments)
 
 
 def _in_scope(scope: Scope) -> Condition:
@@ -144,7 +154,7 @@ def files_of(file: Database, number: int) -> list[TouchedFile]:
 
 def common_paths(file: Database, filters: Filters, limit: int) -> list[str]:
     """List the paths in the project that the most conversations touched."""
-    condition = _where(filters)
+    condition = _where(file, filters)
     return file.column(
         "SELECT path FROM files JOIN conversations ON number = conversation"
         f" WHERE path NOT LIKE '/%' AND {condition.sql}"
@@ -186,8 +196,30 @@ def with_transcript(file: Database, source: str) -> list[Conversation]:
     return _conversations(file, clause, agent, path)
 
 
+def sharing_messages(file: Database, numbers: Sequence[int]) -> list[Conversation]:
+    """List the other conversations that have something that was said in these, as a fork does."""
+    said = f"SELECT key FROM messages WHERE conversation {IN_LIST} AND kind IN ('person', 'agent')"
+    sql = f"SELECT DISTINCT conversation FROM messages WHERE key IN ({said})"
+    return many(file, sorted(set(file.column(sql, json_list(numbers))) - set(numbers)))
+
+
+def key_of(file: Database, message_id: int) -> int:
+    return int(file.value("SELECT key FROM messages WHERE id = ?", message_id) or 0)
+
+
+def id_of(file: Database, number: int, key: int) -> int | None:
+    sql = "SELECT id FROM messages WHERE conversation = ? AND key = ?"
+    found: int | None = file.value(sql, number, key)
+    return found
+
+
+def tolerate_damage(file: Database) -> None:
+    """Make SQLite read a file that is shorter than its header says."""
+    file.execute("PRAGMA writable_schema = ON")
+
+
 def last_number(file: Database) -> int:
-    return int(file.value("SELECT coalesce(max(number), 0) FROM conversations"))
+    return int(file.value("SELECT seq FROM sqlite_sequence WHERE name = 'conversations'") or 0)
 
 
 # For the search index

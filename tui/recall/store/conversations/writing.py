@@ -1,11 +1,13 @@
 """Adding to the conversations file, and erasing from it. Nothing else ever takes a message out."""
 
 import posixpath
+import sqlite3
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from operator import attrgetter
 
-from recall.model.conversation import Conversation, Message, MessageKind, ReadState
+from recall.model.conversation import SHORT_ID, Conversation, Message, MessageKind, ReadState
 from recall.store import index
 from recall.store.connection import IN_LIST, Database, json_list
 
@@ -35,15 +37,22 @@ def forget_transcripts(
     """Mark the conversations of transcripts that are gone as not resumable, and count them."""
     with file.transaction(wait, derived=True):
         file.executemany("DELETE FROM transcripts WHERE path = ? AND session = ?", gone)
-        return file.executemany(
-            "UPDATE conversations SET transcript = '' WHERE id = ? AND transcript = ?",
-            [(state.conversation_id, path) for (path, _), state in gone.items()],
-        ).rowcount
+        sql = (
+            "UPDATE conversations SET transcript = coalesce((SELECT path FROM transcripts"
+            f" WHERE conversation_id = ?1 AND instr(path, substr(?1, 1, {SHORT_ID}))), '')"
+            " WHERE id = ?1 AND transcript = ?2 RETURNING transcript"
+        )
+        places = ((state.conversation_id, path) for (path, _), state in gone.items())
+        return sum(file.column(sql, *place).count("") for place in places)
 
 
 def is_purged(file: Database, agent: str, conversation_id: str) -> bool:
     sql = "SELECT 1 FROM purged WHERE id = ? AND agent = ?"
     return bool(file.value(sql, conversation_id, agent))
+
+
+def names_a_purged(file: Database, text: str) -> bool:
+    return bool(file.value("SELECT 1 FROM purged WHERE instr(?, id)", text))
 
 
 def save(file: Database, conversation: Conversation) -> Conversation:
@@ -103,16 +112,27 @@ def reset_index(file: Database) -> None:
     index.reset(file, table="searchable")
 
 
-def copy_conversation(source: Database, number: int, target: Database, new_number: int) -> int:
+def copy_conversation(
+    source: Database, number: int, target: Database, new_number: int, skip_damaged: bool
+) -> int:
     """Add one conversation's messages and files from another file, and count what changed."""
-    columns = ", ".join(Message._fields[:-1])
-    sql = f"SELECT key, {columns} FROM messages WHERE conversation = ? AND key != ? ORDER BY id"
-    messages = {key: Message(*rest) for key, *rest in source.rows(sql, number, _TITLE_KEY)}
-    files = source.rows("SELECT path, changed FROM files WHERE conversation = ?", number)
-    add_files(target, new_number, files)
+    passing_over = suppress(*[sqlite3.DatabaseError] * skip_damaged)
+    sql = f"SELECT {', '.join(Message._fields[:-1])} FROM messages WHERE id = ?"
+    keys = "SELECT id, key FROM messages WHERE conversation = ? AND key != ?"
+    messages = {}
+    for message_id, key in sorted(source.rows(keys, number, _TITLE_KEY)):
+        with passing_over:
+            messages.update({key: Message(*row) for row in source.rows(sql, message_id)})
+    with passing_over:
+        files = source.rows("SELECT path, changed FROM files WHERE conversation = ?", number)
+        add_files(target, new_number, files)
     return add_messages(target, new_number, messages)
 
 
 def copy_purged(source: Database, target: Database) -> None:
-    rows = source.rows("SELECT agent, id FROM purged")
-    target.executemany("INSERT OR IGNORE INTO purged VALUES (?, ?)", rows)
+    """Keep away what was purged there. What is here already stays."""
+    target.executemany(
+        "INSERT OR IGNORE INTO purged SELECT ?1, ?2"
+        " WHERE NOT EXISTS (SELECT 1 FROM conversations WHERE agent = ?1 AND id = ?2)",
+        source.rows("SELECT agent, id FROM purged"),
+    )

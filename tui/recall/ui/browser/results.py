@@ -166,6 +166,7 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
             return [
                 "Nothing is remembered yet.",
                 f"{new} writes an entry; {demo} opens a demo.",
+                f"{self.key_for('browser.conversations')} shows your conversations with agents.",
                 f"Press {palette} to sync your agents' notes, or to wire an agent.",
             ]
         filters = rows.view.filters

@@ -58,6 +58,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
         key("conversations.entries", "h", "entries", "Search the entries instead", "entries"),
         _find("browser.next_pane", "tab", "focus_next", "Go to the next pane"),
         _find("browser.previous_pane", "shift+tab", "focus_previous", "Go to the previous pane"),
+        key("browser.palette", "colon", "app.command_palette", "Find any command", section="open"),
         key("app.back", "escape", "back", "Go back one step", "back"),
         key("app.close", "q", "close", "Close, or quit"),
         key("app.help", "question_mark,f1", "app.help", "List the keys", "help"),
@@ -239,8 +240,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
         self.dismiss(Jump(View(query, Filters(scope=scope))) if changed else None)
 
     def action_go_to(self, name: str) -> None:
-        if name != "related":
-            self.set_reading(False)
+        self.set_reading(False)
         pane = self.get_widget_by_id(name)
         if not all(node.display for node in pane.ancestors_with_self):
             raise InvalidInput("That list is not on screen: search with project:, agent: or file:.")
@@ -313,7 +313,8 @@ class ConversationsScreen(PanesScreen[Jump | None]):
     async def action_save(self) -> None:
         from recall.ui.screens.entry_form import EntryForm
 
-        draft = conversations.draft_from(await self._conversation(), self._message())
+        conversation = await self._conversation()
+        draft = await self.session.read(conversations.draft_from, conversation, self._message())
         self.app.push_screen(EntryForm(None, draft.project_id, draft))
 
     async def action_erase(self) -> None:
@@ -327,4 +328,6 @@ class ConversationsScreen(PanesScreen[Jump | None]):
     async def _erase(self, conversation: Conversation) -> None:
         notices = await self.session.background(conversations.erase, [conversation])
         self.app.tell("\n".join(["Erased the conversation.", *notices]))
+        self._reload()
+        await self.session.background(conversations.update_index, self._progress)
         self._reload()

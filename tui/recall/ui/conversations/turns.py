@@ -66,7 +66,7 @@ def parts_of(turns: Sequence[Turn]) -> Iterator[TurnPart]:
 
 
 def can_fold(turn: Turn) -> bool:
-    return turn[0].is_tool_call or turn[0].kind in _ASIDES
+    return turn[0].is_tool_call or turn[0].kind in _ASIDES or turn[0].ok is False
 
 
 def is_persons(turn: Turn) -> bool:
@@ -113,7 +113,7 @@ class TurnPainter(NamedTuple):
 
     def _fold_line(self, turn: Turn, folded: bool, width: int) -> Strip:
         conversation, first = self.whole.conversation, turn[0]
-        failures = sum(call.ok is False for call in turn)
+        failures = sum(call.ok is False for call in turn if call.is_tool_call)
         failed = f"  {failures} failed" if failures else ""
         if not first.is_tool_call:
             length = count(first.text.count("\n") + 1, "line")
@@ -140,6 +140,6 @@ class TurnPainter(NamedTuple):
 def _speaker(conversation: Conversation, turn: Turn) -> str:
     if is_persons(turn):
         return "You"
-    if turn[0].kind == MessageKind.PROPOSAL:
+    if turn[0].kind == MessageKind.PROPOSAL and not can_fold(turn):
         return document.speaker(conversation, turn[0])
     return document.agent_title(conversation.agent)
