@@ -94,7 +94,7 @@ def with_fix(text: str, fix: Fix) -> str:
     if fix.old.isidentifier():
         start, end = r"(?<![\w-])", r"(?![\w-]|/|\.[a-z]{1,3}\b(?!\())"
     else:
-        start, end = r"(?<![\w-])(?<![\w-][/.])", r"(?![\w-]|\.\w|:[a-z])"
+        start, end = r"(?<![\w-])(?<![\w~-][/.])", r"(?![\w-]|\.\w|:[a-z])"
     return re.sub(start + re.escape(fix.old) + end, lambda _: fix.new, text, flags=re.ASCII)
 
 

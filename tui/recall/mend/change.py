@@ -89,12 +89,21 @@ def read_if_there(path: Path) -> bytes | None:
 
 def write_changes(changes: Sequence[FileChange]) -> None:
     """Write all the files or none. Refuse if one is no longer as it was read."""
+    by_inode: dict[tuple[int, int], FileChange] = {}
     for change in changes:
         if read_if_there(change.path) != change.before:
             raise EditConflict(
                 f"{short_path(change.path)} has changed since it was read, so nothing was written: "
                 "try again."
             )
+        if change.before is not None and change.after is not None:
+            status = change.path.stat()
+            first = by_inode.setdefault((status.st_dev, status.st_ino), change)
+            if status.st_nlink > 1 and first.after != change.after:
+                raise CannotMend(
+                    f"{short_path(first.path)} and {short_path(change.path)} are one file under "
+                    "two names, so nothing was written: mend one of them at a time."
+                )
     begun: list[FileChange] = []
     try:
         for change in changes:

@@ -18,10 +18,11 @@ from recall.model.secrets import mask
 from recall.model.text import escape_controls, one_line
 from recall.system.files import short_path
 from recall.text.decoding import decode
-from recall.text.markdown_lines import fence_after, heading_level, lines_with_code_flag
+from recall.text.markdown import sections
+from recall.text.markdown_lines import heading_level, lines_with_code_flag, open_fence
 from recall.text.markdown_writing import without_mentions
 from recall.text.outline import main_text
-from recall.text.overlap import SeenText
+from recall.text.overlap import SeenText, is_excerpt, is_qualifying_heading
 from recall.text.rule_syntax import import_names
 
 _SHARED, _CLAUDE = "AGENTS.md", "CLAUDE.md"
@@ -123,18 +124,25 @@ def open_instructions(file: EditedFile) -> None:
 
 def add_section(file: EditedFile, entry: Entry) -> None:
     """Append an entry as a section, unless the file says it already."""
-    if entry.origin and entry.origin.is_note:
+    summary = distinct_summary(entry)
+    if entry.origin and entry.details and is_excerpt(entry.summary, entry.details):
+        summary = ""
+    text = "\n\n".join(filter(None, (summary, entry.details)))
+    if entry.origin and entry.origin.tool == "adr":  # its file stays, so the decision will do
         text = main_text(entry)[0]
-    else:
-        text = "\n\n".join(filter(None, (distinct_summary(entry), entry.details)))
     if MARKER.search(mask(f"{entry.topic}\n{text}").text):
         raise CannotMend(f"#{entry.id} holds a secret: take that out before you move it.")
     lines = _nested(escape_controls(text).strip())
-    if "\n".join(lines) in SeenText("\n".join(file.text_after)):
-        return
-    if fence := _open_fence(file.text_after):
+    title = without_mentions(_title(entry.topic))
+    for section in sections("\n".join(file.text_after), max_level=_SECTION_LEVELS):
+        # Under "Never", the same words say something else.
+        headings = {title, section.title, *section.parents}
+        is_alike = title == section.title or not any(map(is_qualifying_heading, headings))
+        if is_alike and "\n".join(lines) in SeenText(section.text):
+            return
+    if fence := open_fence(file.text_after):
         file.append([fence])
-    file.append([f"## {without_mentions(_title(entry.topic))}", "", *lines], apart=True)
+    file.append([f"## {title}", "", *lines], apart=True)
 
 
 def _title(topic: str) -> str:
@@ -154,11 +162,4 @@ def _nested(text: str) -> list[str]:
         lines.append(
             line if is_code else marks + without_mentions(line.lstrip() if level else line)
         )
-    return [*lines, *filter(None, [_open_fence(lines)])]
-
-
-def _open_fence(lines: Sequence[str]) -> str:
-    fence = ""
-    for line in lines:
-        fence = fence_after(line, fence)
-    return fence
+    return [*lines, *filter(None, [open_fence(lines)])]

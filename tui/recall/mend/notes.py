@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from recall.system.files import short_path
 from recall.text import markdown
 from recall.text.decoding import decode
 from recall.text.markdown import Section
-from recall.text.markdown_lines import heading_level
+from recall.text.markdown_lines import comment_spans, heading_level
 from recall.text.purpose import is_hard_rule
 
 TITLE_KEYS, DESCRIPTION_KEYS = ("title", "name", "topic"), ("description", "summary")
@@ -27,7 +27,7 @@ _LONE_TAG = re.compile(r"\s*<(/?)([A-Za-z][\w-]*)(?: [^<>]*)?>\s*")
 class NoteEdit:
     """An `EditedFile` that knows its Markdown, and tidies up around what is dropped from it.
 
-    A `disposable` file is deleted once it says nothing.
+    A `disposable` file is deleted once nothing is left of it.
     """
 
     def __init__(self, path: Path, *, disposable: bool = False) -> None:
@@ -41,6 +41,7 @@ class NoteEdit:
         self.headings = [each for each in markdown.sections(read, document.line) if each.level]
         self._dropped: set[int] = set()
         self._given_up: set[int] = set()
+        self.lost_its_opening = False
 
     def _numbered(self, body: str) -> dict[int, str]:
         lines = body.removesuffix("\x1a").split("\n")
@@ -58,6 +59,26 @@ class NoteEdit:
         line, shown = self.file.lines[number - 1], self.visible.get(number, "")
         start, end, _ = line.partition("-->")
         return start + end if end and shown.count("-->") < line.count("-->") else ""
+
+    @cached_property
+    def comments(self) -> dict[int, list[str]]:
+        """The comments outside code, cut into the pieces that stand on each line."""
+        body = "\n".join(self.file.lines[self.body_line - 1 :])
+        found: dict[int, list[str]] = {}
+        first, counted = self.body_line, 0
+        for start, end in comment_spans(body):
+            first, counted = first + body.count("\n", counted, start), start
+            for number, piece in enumerate(body[start:end].split("\n"), first):
+                found.setdefault(number, []).append(piece)
+        return found
+
+    def reworded(self, number: int, reword: Callable[[str], str]) -> str:
+        """Return a line as it is planned, with a change to what stands outside its comments."""
+        done, rest = "", self.file.planned(number)[0]
+        for piece in filter(None, self.comments.get(number, ())):
+            words, comment, rest = rest.partition(piece)
+            done += reword(words) + comment
+        return done + reword(rest)
 
     def heading_lines(self, heading: Section) -> range:
         is_underlined = not self.visible[heading.line].lstrip().startswith("#")
@@ -94,8 +115,14 @@ class NoteEdit:
 
     @property
     def is_deleted(self) -> bool:
+        """Front matter, comments and bare headings keep a file, unless its own entry goes."""
         if not (self._disposable and self._given_up):
             return False
+        if not self.lost_its_opening:
+            gone = self._with_emptied_headings()
+            bare = any(each.line not in gone and each is not self.title for each in self.headings)
+            if bare or self.comments or self.front.text(*DESCRIPTION_KEYS):
+                return False
         headings = {number for each in self.headings for number in self.heading_lines(each)}
         rules = (each for each in self.headings[1:] if self._is_rule(each))
         return not any(rules) and not self._says_anything(self._said, self._dropped | headings)
@@ -106,7 +133,8 @@ class NoteEdit:
         elif self._given_up:
             gone = self._with_emptied_headings()
             for number in gone:
-                self.file.replace(number, number, [c] if (c := self.comment_before(number)) else [])
+                kept = self.comments.get(number)
+                self.file.replace(number, number, [" ".join(kept)] if kept else [])
             for number in self._spare_blanks(gone):
                 self.file.remove(number)
         return self.file.change()
@@ -140,7 +168,7 @@ class NoteEdit:
         run: list[int] = []
         end = len(self.file.lines) + 1
         for number in range(1, end + 1):
-            is_gone = number in gone and not self.comment_before(number)
+            is_gone = number in gone and number not in self.comments
             if number < end and (is_gone or self.is_blank(number)):
                 run.append(number)
                 continue
@@ -217,6 +245,7 @@ class Passage:
                 unpaired.add(number)
         unpaired.update(number for _, number in opened)
         self.note.drop((n for n in self.numbers if n not in unpaired), self.heading)
+        self.note.lost_its_opening |= self.opening
 
     def _has_other_half(self, tag: re.Match[str]) -> bool:
         other = f"<{tag[2]}" if tag[1] else f"</{tag[2]}>"

@@ -20,10 +20,16 @@ from recall.store import history, mirrors, origins
 from recall.store.connection import Database
 from recall.text.markdown_lines import BULLET
 from recall.text.overlap import SeenText
+from recall.text.purpose import is_hard_rule
 
 _INDEX_NAMES = ("MEMORY.md", "index.md", "_index.md")
-_LINK = re.compile(r"\]\(<?([^()<>#:\n]+)(?:#[^()\n]*)?>?\)")
-_INDEX_ROW = re.compile(rf"\s*(?:{BULLET}\s|\|)")
+_LINK = re.compile(
+    r"""\[[^\[\]\n]*\]\(<?([^()<>#:"\n]+?)(?:#[^()\n]*?)?>?(?: "[^"\n]*")?\)"""
+    r"|\[\[([^\[\]|#\n]+)[^\[\]\n]*\]\]|(?<![\w./:-])([\w./-]+\.md)\b"
+)
+# An item or a row, and what stands before its link. More than a label is a memory of its own.
+_INDEX_ROW = re.compile(rf"\s*(?:{BULLET}\s|\|)(.*?)(?:{_LINK.pattern})")
+_LABEL_WORDS = 5
 _REVISIONS_READ = 200
 _REWRITTEN_BY = {files.tool: files.title for files in FILE_SETS if files.lessons}
 
@@ -116,17 +122,18 @@ class Plan:
         """Take an entry out of its file, and the twins that say no more out of theirs."""
         with self.trying(entry):
             passage = self.passage(entry)
+            self.check_not_moved_on(entry, passage)
             passage.drop()
             if passage.description and not passage.text and not passage.note.is_deleted:
                 raise CannotMend(
                     f"#{entry.id} only describes {passage.note.name}: archive it together with "
                     "that file's sections."
                 )
-            said = SeenText(mask(passage.text).text)
+            said = SeenText(passage.text)  # with its secrets, in which a twin may differ
             for twin, other in self.twins_of(entry, passage):
                 if not spare(twin):
                     with self.trying(twin, is_twin=True):
-                        if not all(line in said for line in _paragraphs(other.text)):
+                        if not all(part in said for part in other.text.split("\n\n")):
                             raise CannotMend(
                                 f"#{twin.id} in {other.note.name} says this too, but also more, "
                                 "and is left."
@@ -142,7 +149,7 @@ class Plan:
                 if index != path and index.is_file():
                     edit = self.note(index)
                     for number, line in edit.visible.items():
-                        targets = (unquote(link).replace("\0", "") for link in _LINK.findall(line))
+                        targets = (name.replace("\0", "") for name in _linked(line))
                         if any(os.path.realpath(folder / each) == str(path) for each in targets):
                             yield edit, number
 
@@ -159,6 +166,8 @@ class Plan:
 
     def changes(self) -> list[FileChange]:
         for note in [note for note in self._notes.values() if note.is_deleted]:
+            if note.comments:
+                self.notes.append(f"The comments in {note.name} go with that file.")
             try:
                 for index, number in self.index_lines(note):
                     self._unlist(note, index, number)
@@ -169,17 +178,32 @@ class Plan:
 
     def _unlist(self, note: NoteEdit, index: NoteEdit, number: int) -> None:
         line = index.visible[number]
-        if not _INDEX_ROW.match(line) or len(set(_LINK.findall(line))) > 1:
+        row = _INDEX_ROW.match(line)
+        if (
+            not row
+            or len(re.findall(r"\w+", row[1])) > _LABEL_WORDS
+            or is_hard_rule(row[1])
+            or _linked(line)[1:]
+        ):
             self.notes.append(
                 f"Line {number} of {index.name} still links to {note.file.path.name}."
             )
             return
         margin, end = len(line) - len(line.lstrip()), number + 1
         while (below := index.visible.get(end, "")).strip() and not below[: margin + 1].strip():
-            if _LINK.search(below):
+            if _linked(below) or re.match(rf"\s*{BULLET}\s", below):
                 break
             end += 1  # the line is wrapped
         index.drop(range(number, end))
+
+
+def _linked(line: str) -> list[str]:
+    """List the files that a line links to or, if it has no link, that it names."""
+    found = _LINK.findall(line)
+    links = [
+        unquote(path) or f"{wiki.removesuffix('.md')}.md" for path, wiki, name in found if not name
+    ]
+    return list(dict.fromkeys(links or (name for _, _, name in found)))
 
 
 def _texts(draft: Draft) -> Changes:
@@ -195,10 +219,6 @@ def _outdated(entry: Entry, note: NoteEdit) -> CannotMend:
         f"{note.name} has changed since #{entry.id} was read from it: run 'recall sync', "
         "and look at the entry again."
     )
-
-
-def _paragraphs(text: str) -> list[str]:
-    return mask(text).text.split("\n\n")
 
 
 def _are_alike(one: str, other: str) -> bool:

@@ -6,16 +6,18 @@ from difflib import SequenceMatcher
 from functools import partial
 
 from recall.mend.change import CannotMend
-from recall.mend.masking import unmasked
+from recall.mend.masking import MARKER, secrets_in, unmasked
 from recall.mend.notes import DESCRIPTION_KEYS, TITLE_KEYS, Passage
 from recall.model.entry import Changes
+from recall.model.errors import InvalidInput
 from recall.model.secrets import mask
 from recall.model.text import escape_controls, one_line
-from recall.text.markdown import plain
-from recall.text.markdown_lines import LINE_PREFIX
+from recall.text.markdown import plain, prose
+from recall.text.markdown_lines import LINE_PREFIX, drop_comments, open_fence
 from recall.text.overlap import is_excerpt
 
 _TOKEN = re.compile(r"[^\W\u2e80-\ud7ff]+|\S")  # in CJK each character is a word
+_UNREAD_BYTE = re.compile("[\udc80-\udcff]")
 _WORD = re.compile(r"\w")
 _HEADING_MARKS = re.compile(r"(\s*#*\s*)(.*?)((?:\s+#+)?\s*)")
 
@@ -39,11 +41,21 @@ def reword(passage: Passage, changes: Changes) -> str:
     if "topic" in changes:
         edits.append(_retitling(passage, changes["topic"]))
     real = unmasked(text, passage.text)
+    if _is_left_open(real) and not _is_left_open(passage.text):
+        raise InvalidInput(
+            f"The text leaves a code fence or a comment open, which would swallow the rest of "
+            f"{passage.note.name}: close it."
+        )
     passage.note.file.check_writable(passage.every_line if edits else ())
     put_text(passage, real)
     for edit in edits:
         edit()
     return text
+
+
+def _is_left_open(text: str) -> bool:
+    rest = drop_comments(text)
+    return bool(open_fence(rest.split("\n")) or re.search(r"(?m)^ {0,3}<!--", prose(rest)))
 
 
 def _tidy(text: str) -> str:
@@ -128,6 +140,9 @@ def _retitling(passage: Passage, topic: str) -> Callable[[], None]:
     parts = _HEADING_MARKS.fullmatch(note.file.lines[heading.line - 1])
     assert parts
     line = parts[1] + (_patch(parts[2], heading.title, title) or title) + parts[3]
+    own = note.heading_lines(heading)
+    if own[1:] and not line[:1].isalnum():  # underlined, it would be read as text
+        return partial(note.file.replace, own[0], own[-1], [f"{'#' * heading.level} {line}"])
     return partial(note.file.replace, heading.line, heading.line, [line])
 
 
@@ -141,7 +156,14 @@ def put_text(passage: Passage, text: str) -> None:
         note.file.insert_after(above, [*[""] * bool(above), *new, *[""] * is_tight])
         return
     changed = [op for op in _opcodes(_comparable(old), _comparable(new)) if op[0] != "equal"]
-    note.file.check_writable([n for _, a, a_end, _, _ in changed for n in numbers[a:a_end] if n])
+    replaced = [n for _, a, a_end, _, _ in changed for n in numbers[a:a_end] if n]
+    note.file.check_writable(replaced)
+    if any("\ufffd" in line for *_, b, b_end in changed for line in new[b:b_end]):
+        for number in (n for n in replaced if _UNREAD_BYTE.search(note.file.lines[n - 1])):
+            raise CannotMend(
+                f"Line {number} of {note.name} has a byte that does not fit the file's encoding: "
+                "replace the \ufffd too, or edit the file itself."
+            )
     for _, a, a_end, b, b_end in changed:
         own, lines = list(filter(None, numbers[a:a_end])), new[b:b_end]
         if not own:
@@ -157,13 +179,18 @@ def put_text(passage: Passage, text: str) -> None:
             note.file.replace(number, number, part)
 
 
+def _markers(lines: Sequence[str]) -> list[str]:
+    return MARKER.findall("\n".join(lines))
+
+
 def _comparable(lines: Sequence[str]) -> list[str]:
     """Level what a form or an editor changes by itself."""
     return [escape_controls(line).rstrip() for line in lines]
 
 
-def carry_over(old: str, new: str, twin: Passage) -> None:
-    """Make the change from the masked text `old` to `new` in a twin, which may differ elsewhere."""
+def carry_over(passage: Passage, new: str, twin: Passage) -> None:
+    """Make a passage's change to the masked `new` in a twin, which may differ elsewhere."""
+    old, has_own_secret = mask(passage.text).text, secrets_in(twin.text) - secrets_in(passage.text)
     before, after, own = (text.split("\n") for text in (old, new, mask(twin.text).text))
     places = _places([line.strip() for line in before], [line.strip() for line in own])
     for tag, a, a_end, b, b_end in reversed(_opcodes(_comparable(before), _comparable(after))):
@@ -172,6 +199,8 @@ def carry_over(old: str, new: str, twin: Passage) -> None:
         wanted = [places.get(index, -2) for index in range(a, a_end) or [max(a - 1, 0)]]
         if wanted[0] < 0 or wanted != list(range(wanted[0], wanted[0] + len(wanted))):
             raise CannotMend(f"{twin.note.name} words these lines differently, and is left.")
+        if has_own_secret and _markers(before[a:a_end]) != _markers(after[b:b_end]):
+            raise CannotMend(f"{twin.note.name} has another secret in these lines, and is left.")
         start = wanted[0] + (a == a_end > 0)
         own[start : start + a_end - a] = after[b:b_end]
     put_text(twin, unmasked("\n".join(own), twin.text))

@@ -10,6 +10,8 @@ from recall.text.markdown import Block, BlockKind, blocks
 from recall.text.markdown_lines import LINE_PREFIX
 from recall.text.sentences import sentence_spans
 
+_CODE_SPAN = re.compile(r"`[^`]*`")
+
 
 def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int]]) -> None:
     """Remove the sentence, list item, table row or line of code that holds each name.
@@ -76,12 +78,19 @@ def _other_sentences(lines: list[str], block: Block, wanted: list[tuple[int, str
         + max(lines[index].lower().find(name), _indent(lines[index]))
         for index, name in wanted
     ]
-    kept, last_end = "", indent
+    kept, last_end, opening = "", indent, ""
     for start, end in sentence_spans(source[indent:]):
         if not any(last_end <= place < indent + end for place in places):
-            kept += source[last_end if kept else indent + start : indent + end]
+            gap = source[last_end : indent + start] if kept else ""
+            kept, opening = kept + gap + opening + source[indent + start : indent + end], ""
+        elif _CODE_SPAN.sub("", source[last_end : indent + end]).count("**") % 2:
+            # Bold that runs over several sentences now ends earlier, or starts later.
+            if _CODE_SPAN.sub("", kept).count("**") % 2:
+                kept += "**"
+            else:
+                opening = "" if opening else "**"
         last_end = indent + end
-    return source[:indent] + kept if kept and kept.count("**") % 2 == 0 else ""
+    return source[:indent] + kept if kept else ""
 
 
 def _end_of_item(lines: list[str], block: Block) -> int:

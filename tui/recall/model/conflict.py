@@ -1,5 +1,6 @@
 """Conflicts: what an entry says, set against what the code or another entry shows."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -59,6 +60,19 @@ class Fix:
 
     old: str
     new: str
+
+    def __str__(self) -> str:
+        return f"{_unmarked(self.old)} with {_unmarked(self.new)}"
+
+
+def _unmarked(words: str) -> str:
+    """Drop the Markdown between a name and its version, as in `Python:** 3.9`."""
+    is_version = re.search(r"[\s*`|]\W*v?\d[\d.x+]*$", words)
+    return (
+        " ".join(re.sub(r"[*`|]|__", " ", words).split()).replace(" :", ":")
+        if is_version
+        else words
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

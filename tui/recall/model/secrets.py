@@ -124,8 +124,12 @@ class Masked(NamedTuple):
     kinds: tuple[str, ...] = ()
 
 
-def mask(text: str) -> Masked:
-    """Replace each secret with a marker, and name the kinds found. Idempotent."""
+def mask(text: str, places: list[int] | None = None) -> Masked:
+    """Replace each secret with a marker, and name the kinds found. Idempotent.
+
+    `places` has an item for each character, and is changed along with the text: a marker's
+    characters get the item of its secret's first.
+    """
     finders = _finders(text)
     if not finders:
         return Masked(text)
@@ -134,7 +138,7 @@ def mask(text: str) -> Masked:
     for _ in range(_MAX_PASSES):
         before = text
         for finder in finders:
-            text = _replace(text, finder(text), kinds)
+            text = _replace(text, finder(text), kinds, places)
         if text is before:
             break
     return Masked(text, tuple(kinds))
@@ -173,13 +177,19 @@ def _finders(text: str) -> list[Callable[[str], Iterator[_Span]]]:
     return finders
 
 
-def _replace(text: str, spans: Iterator[_Span], kinds: dict[str, None]) -> str:
-    pieces, done = [], 0
+def _replace(
+    text: str, spans: Iterator[_Span], kinds: dict[str, None], places: list[int] | None
+) -> str:
+    pieces, moved, done = [], [], 0
     for start, end, kind in sorted(spans):
         if start >= done:
             pieces += [text[done:start], f"[masked {kind}]"]
             kinds[kind] = None
+            if places:
+                moved += places[done:start] + [places[start]] * len(pieces[-1])
         done = max(done, end)
+    if places:
+        places[:done] = moved
     return "".join([*pieces, text[done:]]) if pieces else text
 
 

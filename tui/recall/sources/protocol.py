@@ -54,7 +54,8 @@ class Source:
 
     `below` names the projects under an instruction file's folder, and `scope` holds the globs that
     an imported file takes from its importer. A source that is set `aside`, such as a test fixture,
-    is no memory unless the user has `asked` for it.
+    is no memory unless the user has `asked` for it. `in_sections` says of the file that is being
+    read that the store holds it as several sections.
     """
 
     tool: str
@@ -67,6 +68,7 @@ class Source:
     scope: tuple[str, ...] = ()
     aside: bool = False
     asked: bool = False
+    in_sections: bool = False
 
     @property
     def is_global(self) -> bool:

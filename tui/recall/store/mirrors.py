@@ -84,6 +84,12 @@ def live_in_file(db: Database, file: str) -> Iterator[tuple[str, str]]:
         yield from ((identity, source) for identity, source, _ in page)
 
 
+def has_other_parts(db: Database, file: str, part: str) -> bool:
+    """Tell whether a note has a record besides this one that is not retired."""
+    sql = "SELECT 1 FROM recall_mirrors WHERE file = ? AND part != ? AND NOT retired LIMIT 1"
+    return bool(db.value(sql, file, part))
+
+
 def forget(db: Database, mirror: Mirror) -> None:
     db.execute("DELETE FROM recall_mirrors WHERE identity = ?", (mirror.identity,))
 

@@ -18,13 +18,25 @@ def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
     try:
         with os.fdopen(os.open(draft, flags, mode), "wb") as file:
             if target.exists():
-                draft.chmod(target.stat().st_mode & 0o7777)
+                _copy_access(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Give a file another's group, access list and permissions, as far as the system allows."""
+    status = old.stat()
+    with suppress(AttributeError, OSError):
+        os.chown(new, -1, status.st_gid)
+    with suppress(AttributeError, OSError):
+        for name in os.listxattr(old):
+            with suppress(OSError):
+                os.setxattr(new, name, os.getxattr(old, name))
+    new.chmod(status.st_mode & 0o7777)
 
 
 def write_atomically(path: Path, content: str | bytes, *, mode: int = 0o666) -> None:

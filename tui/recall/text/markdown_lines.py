@@ -5,7 +5,7 @@ and for text that is streamed or must be written back byte for byte.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # Patterns stay uncompiled until they are needed, since the start hook loads this module.
 BULLET = r"(?:[-*+•]|\d{1,3}[.)])"
@@ -14,6 +14,7 @@ TABLE_RULE = r"\s*\|?\s*:?-+:?\s*\|[\s|:-]*$"
 _FENCE = rf"\s*(?:{BULLET} +)?(`{{3,}}(?=[^`]*$)|~{{3,}})"
 _FENCED_OR_INLINE_CODE = r"^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1|\Z)|`[^`\n]*`"
 _FRONT_MATTER = r"(?ms)\s*?^---[ \t\r]*\n(.*?)^(?:---|\.\.\.)[ \t\r]*(?:\n|\Z)"
+_CODE_OR_COMMENT = rf"(?m){_FENCED_OR_INLINE_CODE}|(<!--(?s:.*?)-->)"
 
 
 def fence_after(line: str, fence: str = "") -> str:
@@ -38,6 +39,14 @@ def lines_with_code_flag(text: str) -> Iterator[tuple[str, bool]]:
         yield line, bool(before or fence)
 
 
+def open_fence(lines: Iterable[str]) -> str:
+    """Return the fence that is still open after these lines, or ""."""
+    fence = ""
+    for line in lines:
+        fence = fence_after(line, fence)
+    return fence
+
+
 def heading_level(line: str) -> int:
     """Return the level of a `#` heading, or 0 for any other line."""
     marks = re.match(r" {0,3}(#{1,6}) ", line)
@@ -59,5 +68,10 @@ def drop_comments(text: str, keep_lines: bool = False) -> str:
     end = text.rfind("-->") + len("-->")
     if "<!--" not in text[:end]:
         return text
-    pattern = rf"(?m){_FENCED_OR_INLINE_CODE}|(<!--(?s:.*?)-->)"
-    return re.sub(pattern, kept, text[:end]) + text[end:]
+    return re.sub(_CODE_OR_COMMENT, kept, text[:end]) + text[end:]
+
+
+def comment_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each of the comments that `drop_comments` removes starts and ends."""
+    found = re.finditer(_CODE_OR_COMMENT, text[: text.rfind("-->") + len("-->")])
+    return (each.span() for each in found if each[2])

@@ -109,7 +109,7 @@ def _reword(plan: Plan, entry: Entry, passage: Passage, wanted: Changes) -> None
     for twin, other in plan.twins_of(entry, passage):
         with plan.trying(twin, is_twin=True):
             if old != new:
-                rewording.carry_over(old, new, other)
+                rewording.carry_over(passage, new, other)
             if "topic" in wanted and passage.heading and other.heading:
                 _retitle_twin(passage, other)
 
@@ -216,16 +216,15 @@ def _mend_statements(
     ]
     only = mended[0].fix if len(mended) == 1 and how is Remedy.FIX else None
     noun = "conflict" if how is Remedy.FIX else "statement"
-    done = (
-        f"Replaced {only.old} with {only.new}" if only else f"{how.past} {count(len(mended), noun)}"
-    )
+    done = f"Replaced {only}" if only else f"{how.past} {count(len(mended), noun)}"
     keys = {conflict.key for id_ in plan.entry_ids for conflict in by_entry[id_]}
     return replace(finish(plan, done, settle), settled=keys)
 
 
 def _fix(plan: Plan, passage: Passage, found: Sequence[Conflict]) -> Changes:
     """Replace the old names throughout a passage. Return its masked texts as they will be."""
-    file, fixes = passage.note.file, [cast(Fix, conflict.fix) for conflict in found]
+    note, file = passage.note, passage.note.file
+    fixes = [cast(Fix, conflict.fix) for conflict in found]
 
     def fixed(text: str) -> str:
         for each in dict.fromkeys(fixes):
@@ -233,18 +232,15 @@ def _fix(plan: Plan, passage: Passage, found: Sequence[Conflict]) -> Changes:
         return text
 
     # A name in the topic may stand in a heading further up.
-    above = [h.line for h in passage.note.headings if h.line in map(_line_of, found)]
-    lines = {number: file.lines[number - 1] for number in (*passage.every_line, *above)}
+    above = [h.line for h in note.headings if h.line in map(_line_of, found)]
+    lines = {number: note.reworded(number, fixed) for number in (*passage.every_line, *above)}
     for each in fixes:
-        if all(with_fix(line, each) == line for line in lines.values()):
-            raise CannotMend(f"{passage.note.name} does not spell '{each.old}' that way: edit it.")
-    changed = [number for number, line in lines.items() if fixed(line) != line]
+        if all(with_fix(file.lines[n - 1], each) == file.lines[n - 1] for n in lines):
+            raise CannotMend(f"{note.name} does not spell '{each.old}' that way: edit it.")
+    changed = [number for number, line in lines.items() if [line] != file.planned(number)]
     file.check_writable(changed)
     for number in changed:
-        comment = passage.note.comment_before(number)
-        file.replace(
-            number, number, [comment + fixed(file.planned(number)[0].removeprefix(comment))]
-        )
+        file.replace(number, number, [lines[number]])
     plan.reword_index(passage, fixed)
     texts = text_of(shareable(passage.draft))
     return cast(Changes, {name: text and fixed(str(text)) for name, text in texts.items()})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from recall.insight import graph as graphs
 from recall.insight import stale as staleness
 from recall.insight import timeline as timelines
-from recall.model.conflict import Conflict
+from recall.model.conflict import Conflict, merge_copies
 from recall.model.entry import Entry
 from recall.model.errors import NotFound
 from recall.model.graph import LinkGraph, Neighbourhood
@@ -80,10 +80,28 @@ def check_recent(workspace: Workspace, scope: Scope, progress: Progress) -> "Che
     return run.refresh(workspace.db, scope, progress, workspace.project, in_files)
 
 
+def has_erased_mirrors(workspace: Workspace) -> bool:
+    ids = mirrors.diverged(workspace.db)
+    return len(entries.many(workspace.db, ids, details_limit=0)) < len(set(ids))
+
+
+def check_erased(workspace: Workspace, scope: Scope, progress: Progress) -> list[Conflict]:
+    """Check what files still hold of deleted or purged mirrors. The store keeps none of it."""
+    from recall.check import run
+
+    db, here, found = workspace.db, workspace.project, []
+    held = still_in_files(workspace, scope, deleted_too=True)
+    erased = [entry for entry in held if entries.find(db, entry.id) is None]
+    for name, root in (projects.checkouts(db) | {here.name: here.root}).items():
+        if own := [entry for entry in erased if entry.project_id == name]:
+            found += run.check_unsaved(db, own, root, progress)
+    return merge_copies(each for each in found if each.other_id is None)
+
+
 def still_in_files(workspace: Workspace, scope: Scope, *, deleted_too: bool = False) -> list[Entry]:
     """Read the mirrors that were edited or hidden in recall alone, as their files have them.
 
-    The store cannot keep the findings of a deleted one, so those are only for a printed report.
+    The store cannot keep the findings of a deleted one, so those come only on request.
     """
     db = workspace.db
     ids = mirrors.diverged(db)

@@ -154,7 +154,7 @@ class PackageRule(CodeRule):
             description=f"{first.name} {verb} version {actual}, not {said}.",
             source_path=f"{first.path}:{first.line}",
             source_shows=f"{first.name} {first.version}",
-            minimal_fix=f"Replace {old} with {new}.",
+            minimal_fix=f"Replace {Fix(old, new)}.",
             fix=None if is_ceiling else Fix(old, new),
         )
 

@@ -1,6 +1,7 @@
 """Turning a Markdown note into records: one if it is short, else one for each heading."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -116,11 +117,15 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
     yield from problems
     split = _pieces(found, heading, title, labelled=bool(own_title))
     pieces = list(islice(split, 1))  # each costs a parse, and a short note needs only the first
-    # A note that grows past the limit, or shrinks below it, keeps its first entry.
+    # A note that grows past the limit keeps its first entry.
     formerly = ("", *(piece.key for piece in pieces if piece.key))
-    if len(body) > style.split_over:
+    is_long = len(body) > style.split_over
+    # One that shrinks stays split, so that its sections keep their ids, pins and links.
+    if is_long or (note.source.in_sections and style.split_over < sys.maxsize):
         pieces += split
     else:
+        pieces = []
+    if not (is_long or any(piece.key for piece in pieces)):
         whole = _without_heading(note, heading)
         pieces = [_Piece("", title, 1, whole)] if whole or heading or front.values else []
     description = front.text("description", "summary")

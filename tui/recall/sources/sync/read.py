@@ -213,6 +213,13 @@ class IdentitySet:
         self._db.close()
 
 
+def read_items(db: Database, file: ResolvedFile, places: Places) -> Iterable[Item]:
+    source = file.source
+    if file.is_note and mirrors.has_other_parts(db, file.id, digest("")):
+        source = replace(source, in_sections=True)
+    return readers()[source.tool].read(file.path, source, places)
+
+
 def read_source(
     db: Database, scan: SourceScan, places: Places, progress: Progress
 ) -> Iterator[Finding | Problem]:
@@ -221,8 +228,7 @@ def read_source(
     tag_renames = tags.renames(db)
 
     def items_in(file: ResolvedFile) -> Iterator[Item]:
-        items = readers()[scan.source.tool].read(file.path, scan.source, places)
-        for item in dates.dated(file.path, file.real_path, items):
+        for item in dates.dated(file.path, file.real_path, read_items(db, file, places)):
             yield _with_renamed_tags(item, tag_renames)
 
     with closing(IdentitySet()) as seen:

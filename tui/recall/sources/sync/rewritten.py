@@ -17,7 +17,7 @@ from recall.sources.readers.files import list_files
 from recall.sources.readers.registry import readers
 from recall.sources.sync import discovery
 from recall.sources.sync.pipeline import sync_sources
-from recall.sources.sync.read import FoundRecord, IdentitySet, ResolvedFile, identify
+from recall.sources.sync.read import FoundRecord, IdentitySet, ResolvedFile, identify, read_items
 from recall.store import mirrors, sources
 from recall.store.connection import Database
 from recall.system.config import Config
@@ -55,7 +55,7 @@ class MirroredFiles:
             if source and not source.aside and (listed := self._listed(id_).get(real_path)):
                 file = ResolvedFile(source, id_, Path(listed[-1]), real_path)
                 try:
-                    items = readers()[source.tool].read(file.path, source, self._places)
+                    items = read_items(self._db, file, self._places)
                     with closing(IdentitySet()) as seen:
                         found = [f for f in identify(items, file, seen) if type(f) is FoundRecord]
                 except (OSError, Unreadable):

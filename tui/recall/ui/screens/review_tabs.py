@@ -8,6 +8,7 @@ from textual import work
 from recall.check.resolve import Remedy, remedies
 from recall.insight.stale import StaleItem
 from recall.model import times
+from recall.model.conflict import worst_first
 from recall.model.entry import Importance
 from recall.model.entry_text import named
 from recall.model.errors import InvalidInput
@@ -151,13 +152,29 @@ class ConflictsTab(ListTab[ListedConflict]):
         super().__init__(id, scope)
         self._swapped: set[str] = set()
         self._checking = Progress(background=True)
+        self._erased: list[ListedConflict] = []
 
     def on_unmount(self) -> None:
         self._checking.cancel()
 
     def fetch(self, workspace: Workspace) -> tuple[Sequence[ListedConflict], int]:
-        rows = review.open_conflicts(workspace, self.scope)
-        return rows, len(rows)
+        rows = review.open_conflicts(workspace, self.scope) + self._erased
+        return sorted(rows, key=lambda row: worst_first(row.conflict)), len(rows)
+
+    async def load(self) -> None:
+        await super().load()
+        if self._erased or await self.session.read(reports.has_erased_mirrors):
+            self._check_erased()
+
+    @work(group="erased", exclusive=True)
+    async def _check_erased(self) -> None:
+        found = await self.session.background(reports.check_erased, self.scope, self._checking)
+        rows = [
+            ListedConflict(c, c.entry_id or 0, f"Erased, but in {c.memory_path}") for c in found
+        ]
+        if rows != self._erased:
+            self._erased = rows
+            await super().load()
 
     def entry_id(self, row: ListedConflict) -> int:
         return row.entry_id
@@ -213,7 +230,9 @@ class ConflictsTab(ListTab[ListedConflict]):
             self.show_evidence()
 
     def _resolvable(self, remedy: Remedy) -> list[ListedConflict]:
-        return [row for row in self.list.chosen if remedy in remedies(row.conflict)]
+        rows = [row for row in self.list.chosen if remedy in remedies(row.conflict)]
+        needs_entry = remedy not in (Remedy.FIX, Remedy.CUT)
+        return [row for row in rows if not (needs_entry and row in self._erased)]
 
     async def action_resolve(self, name: str) -> None:
         remedy, swapped = Remedy(name), frozenset(self._swapped)
@@ -227,13 +246,15 @@ class ConflictsTab(ListTab[ListedConflict]):
         what = count(len(rows), "conflict") if rows[1:] else named(ids, rows[0].topic)
         plan = partial(mending_entries.remedy, chosen=chosen, how=remedy, swapped=swapped)
         title = f"{name.capitalize()} {what}"
-        await self.mend_or_settle(title, rows, ids, plan, None if remedy is Remedy.CUT else write)
+        only_in_files = remedy is Remedy.CUT or any(row in self._erased for row in rows)
+        await self.mend_or_settle(title, rows, ids, plan, None if only_in_files else write)
 
     @work(group="check", exclusive=True)
     async def action_check(self) -> None:
         self.list.border_subtitle = "checking…"
         report = await self.session.background(reports.check_recent, self.scope, self._checking)
-        self.app.tell(f"Checked: {count(len(report.conflicts), 'open conflict')}.")
+        total = len(report.conflicts) + len(self._erased)
+        self.app.tell(f"Checked: {count(total, 'open conflict')}.")
         self.reload()
 
 
