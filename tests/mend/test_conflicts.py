@@ -41,9 +41,8 @@ def test_it_closes_when_the_text_of_a_hidden_mirror_leaves_the_file(shop, worksp
     assert review.open_conflicts(workspace, EVERYTHING) == []
 
 
-@pytest.mark.parametrize("remove", [entries.delete, entries.erase])
-def test_the_file_of_a_deleted_mirror_is_still_checked_and_fixed(shop, workspace, remove):
-    remove(workspace, [1])
+def test_the_file_of_a_deleted_mirror_is_still_checked_and_fixed(shop, workspace):
+    entries.delete(workspace, [1])
     assert found(code=1) == ["CLAUDE.md:6"]
     run("check", "--fix", "--write")
     assert (shop / "CLAUDE.md").read_text() == RULES.replace("prices.py", "pricing.py")

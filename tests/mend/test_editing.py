@@ -7,7 +7,9 @@ import pytest
 
 from recall.mend.change import CannotMend, FileChange, write_changes
 from recall.mend.editing import EditedFile
-from recall.model.errors import EditConflict
+from recall.mend.masking import unmasked
+from recall.model.errors import EditConflict, InvalidInput
+from recall.model.secrets import mask
 from tests.support import write_files
 
 SAVED_AS = {
@@ -66,10 +68,37 @@ def test_links_and_permissions_stay(path):
     os.link(path, hard := path.with_name("GEMINI.md"))
     write_changes([replace_line(path)])
     assert hard.read_text() == "new\n"
+    with pytest.raises(CannotMend, match="one file under two names"):
+        write_changes([FileChange(path, b"new\n", b"a"), FileChange(hard, b"new\n", b"b")])
 
     path.chmod(0o444)
     with pytest.raises(CannotMend, match="read-only"):
         replace_line(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs extended attributes")
+def test_the_group_and_the_attributes_stay(path):
+    path.write_text("old\n")
+    group = 50 if os.geteuid() == 0 else max(os.getgroups(), default=os.getegid())
+    try:
+        os.chown(path, -1, group)
+        os.setxattr(path, "user.origin", b"mine")
+    except OSError:
+        pytest.skip("this file system keeps neither")
+    write_changes([replace_line(path)])
+    assert (path.stat().st_gid, os.getxattr(path, "user.origin")) == (group, b"mine")
+
+
+def test_each_marker_gets_its_own_value_back():
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    real = f"<private>a\nb</private>\n{token}"
+    assert unmasked(mask(real).text.split("\n")[1], real) == token
+
+    real = "Live:\nDB_PASSWORD=hunter2x9\nTest:\nDB_PASSWORD=other7x1y\n"
+    shown = mask(real).text
+    assert unmasked(f"{shown}More.", real) == f"{real}More."
+    with pytest.raises(InvalidInput, match="not clear which value"):
+        unmasked(shown[shown.index("Test") :] + shown[: shown.index("Test")], real)
 
 
 def test_all_files_are_written_or_none(path):

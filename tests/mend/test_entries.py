@@ -5,12 +5,13 @@ import json
 import pytest
 
 from recall.mend.rewording import _patch
+from recall.model.conflict import Fix
 from recall.model.progress import Progress
 from recall.model.view import EVERYTHING
 from recall.workspace import entries, review, sources
 from tests.cli.running import run
 from tests.mend.conftest import RULES
-from tests.support import write_files
+from tests.support import git, make_repository, write_files
 
 MEMORY = ".claude/agent-memory/reviewer"
 NOTE = "---\nname: Retries\ndescription: Retry twice\n---\n\nWebhooks are retried twice.\n"
@@ -39,6 +40,10 @@ ARCHIVED = {
     "between two": ("## A\n\na.\n\n## Go\n\ng.\n\n## B\n\nb.\n", "## A\n\na.\n\n## B\n\nb.\n"),
     "the last, with CRLF": ("## A\r\na.\r\n\r\n## Go\r\ng.", "## A\r\na."),
     "comments stay": ("## Go\n<!-- c -->\ng.\n<!-- d --> h.\n", "<!-- c -->\n<!-- d -->\n"),
+    "so do those after text": (
+        "## Go\ng. <!-- c --> `<!-- x -->`\nh <!-- d\ne -->\n",
+        "<!-- c -->\n<!-- d\ne -->\n",
+    ),
     "a stray zero byte": ("## Go\n\ng\0.\n\nh.\n## B\nb.\n", "## B\nb.\n"),
     "imports stay": ("## Go\n\ng.\n\n@x.md\n", "## Go\n\n@x.md\n"),
     "subsections stay": ("## Go\n\ng.\n\n### S\n\ns.\n", "## Go\n\n### S\n\ns.\n"),
@@ -51,13 +56,53 @@ ARCHIVED = {
 }
 
 
-@pytest.mark.parametrize(("before", "after"), ARCHIVED.values(), ids=ARCHIVED)
-def test_archive_takes_out_the_section_alone(synced, read, workspace, before, after):
-    id_ = synced({"CLAUDE.md": before})("Go")
-    run("archive", id_, "--write")
-    assert read() == after and entries.get(workspace, id_).archived
+def test_archive_takes_out_the_section_alone(synced, read, workspace):
+    files = {f"case{n}/CLAUDE.md": case for n, case in enumerate(ARCHIVED.values())}
+    synced({name: before for name, (before, _) in files.items()})
+    ids = [e.id for e in entries.many(workspace, range(1, 60)) if e.topic.startswith("Go")]
+    run("archive", *ids, "--write")
+    assert {name: read(name) for name in files} == {name: case[1] for name, case in files.items()}
+    assert all(entry.archived for entry in entries.many(workspace, ids))
     run("undo")
-    assert read() == before and not entries.get(workspace, id_).archived
+    assert {name: read(name) for name in files} == {name: case[0] for name, case in files.items()}
+    assert not any(entry.archived for entry in entries.many(workspace, ids))
+
+
+def test_a_note_that_shrinks_keeps_its_other_sections_and_its_file(synced, read, workspace):
+    rest = "## Two\n\nSecond.\n\n## Three\n\nThird.\n"
+    name, front = f"{MEMORY}/n.md", "---\ndescription: On jobs\n---\n"
+    id_of = synced({name: f"{front}## Big\n\n{'word ' * 900}\n\n{rest}"})
+    run("archive", id_of("Big"), "--write")
+    left = [e.id for e in entries.many(workspace, range(1, 9)) if not e.archived]
+    assert left == [id_of("N"), id_of("Two"), id_of("Three")]
+    run("archive", id_of("Two"), id_of("Three"), "--write")
+    assert read(name) == front
+
+
+def test_a_rule_stays_for_its_comments_and_bare_headings(synced, read):
+    left = {".claude/rules/a.md": "<!-- why -->\n", ".claude/rules/b.md": "## Try black\n"}
+    synced({name: f"{text}## Go\n{name}\n" for name, text in left.items()})
+    run("archive", 1, 2, "--write")
+    assert {name: read(name) for name in left} == left
+
+
+def test_a_fix_spares_comments_and_other_files_of_that_name(home, read):
+    text = (
+        "## Code\n\nSee `lib/%s`, not `~/lib/a.py`. <!-- was lib/a.py -->\n\n## Tree\n\n"
+        "```\nsrc/\n├── a/\n│   └── index.ts\n└── b/\n    └── %s\n```\n"
+    )
+    files = {name: f"# {name}\n" for name in ("lib/a.py", "src/a/index.ts", "src/b/index.ts")}
+    root = make_repository(home / "shop", files | {"CLAUDE.md": text % ("a.py", "index.ts")})
+    git(root, "mv", "lib/a.py", "lib/b.py")
+    git(root, "mv", "src/b/index.ts", "src/b/main.ts")
+    git(root, "commit", "-qm", "Rename")
+    run("check", "--fix", "--write")
+    assert read() == text % ("b.py", "main.ts")
+
+
+def test_a_fix_is_named_without_markup():
+    assert str(Fix("Python:** `3.9", "Python:** `3.11")) == "Python: 3.9 with Python: 3.11"
+    assert str(Fix("a/__b__/*.py", "c/*.py")) == "a/__b__/*.py with c/*.py"
 
 
 def test_no_file_changes_without_write(shop, read):
@@ -86,6 +131,32 @@ def test_a_removed_memory_file_leaves_its_index(synced, read, home):
     assert read(f"{MEMORY}/MEMORY.md") == "# Memory\n\n## More\n- [Tax](tax.md)\n"
     run("undo"), run("undo")
     assert {name: read(f"{MEMORY}/{name}") for name in files} == files
+
+
+def test_only_a_line_that_merely_lists_the_file_goes(synced, read):
+    listing = '- [[tax]]\n- `tax.md`: VAT\n- **Money**: [it](./tax.md "VAT")\n'
+    own = "  - Own words.\n- Never round down, see [tax](tax.md).\n"
+    id_ = synced({f"{MEMORY}/tax.md": "VAT is 19%.\n", f"{MEMORY}/MEMORY.md": listing + own})("Tax")
+    assert "still links to tax.md" in run("archive", id_, "--write").stderr
+    assert read(f"{MEMORY}/MEMORY.md") == own
+
+
+def test_a_twins_own_secret_is_neither_removed_nor_replaced(synced, read):
+    text = "## Db\n\nConnect to the database with this setting:\nDB_PASSWORD=%s\n"
+    synced({"CLAUDE.md": text % "hunter2x9", "AGENTS.md": text % "other7x1y"})
+    assert run("archive", 1, "--dry-run").stdout.count("+++") == 1
+    run("edit", 1, "--details", text[7:] % "newer5z3q", "--write")
+    assert [read(), read("AGENTS.md")] == [text % "newer5z3q", text % "other7x1y"]
+
+
+def test_an_edit_that_would_harm_other_text_is_refused(synced, home):
+    data = "Café\n----\n\nUse ".encode() + b"\x96 tabs.\n\n## B\n\nb.\n"
+    (path := home / "shop/CLAUDE.md").write_bytes(data)
+    synced({})
+    for details, cause in (("```\na", "open"), ("<!-- a", "open"), ("Use \ufffd a.", "a byte")):
+        assert cause in run("edit", 1, "--details", details, "--write", code=1).stderr
+    run("edit", 1, "--topic", "`Tabs`", "--write")  # underlined, that would be no heading
+    assert path.read_bytes() == data.replace("Café\n----".encode(), b"## `Tabs`")
 
 
 def test_a_rule_that_a_link_leads_to_is_emptied_and_not_removed(synced, read, home):
@@ -154,10 +225,10 @@ def test_a_new_summary_is_carried_into_the_markup(text, old, new, patched):
     assert _patch(text, old, new) == patched
 
 
-@pytest.mark.parametrize("command", [("archive", 2), ("edit", 2, "--summary", "Mine.")])
-def test_a_section_that_changed_since_the_sync_is_refused(shop, read, command):
+def test_a_section_that_changed_since_the_sync_is_refused(shop, read):
     (shop / "CLAUDE.md").write_text(later := RULES.replace("never", "do not"))
-    assert "has changed since #2 was read" in run(*command, "--write", code=1).stderr
+    for command in (("archive", 2), ("edit", 2, "--summary", "Mine.")):
+        assert "has changed since #2 was read" in run(*command, "--write", code=1).stderr
     assert read() == later
 
 
@@ -193,4 +264,5 @@ def test_writing_what_was_edited_in_recall_makes_it_a_mirror_again(shop, read, w
     entry = entries.get(workspace, 1)
     assert (read(), entry.mirrored, entry.summary) == (RULES, False, mine)
     (shop / "CLAUDE.md").write_text(RULES.replace("nowhere", "not anywhere"))
-    assert "has changed since" in run("edit", 1, "--summary", "Mine.", "--write", code=1).stderr
+    for refused in (("edit", 1, "--summary", "Mine."), ("archive", 1)):
+        assert "has changed since" in run(*refused, "--write", code=1).stderr

@@ -40,6 +40,16 @@ async def test_marked_findings_are_one_diff_and_one_step(shop, workspace, db):
         assert "the agent still loads CLAUDE.md" in ui.notices[-1] and "Conflicts (2)" in ui.text
 
 
+async def test_the_conflict_of_a_purged_mirror_stays_on_screen(shop, workspace, db):
+    entries.erase(workspace, [1])
+    async with showing(db.path, lambda: ReviewScreen(EVERYTHING, "conflicts")) as ui:
+        await ui.until("Erased, but in CLAUDE.md:6")
+        await ui.press("f")
+        await ui.press("enter")
+        await ui.until("No open conflicts")
+    assert (shop / "CLAUDE.md").read_text() == RULES.replace("prices.py", "pricing.py")
+
+
 async def test_the_form_shows_the_diff_and_keeps_the_text_on_the_way_back(shop, workspace, db):
     async with showing(db.path, lambda: EntryForm(entries.get(workspace, 2), "shop")) as ui:
         await ui.press("home", *"Go ")
@@ -73,12 +83,17 @@ async def test_a_memory_moves_into_a_rule_and_is_archived_from_there(shop, works
 
 def test_a_moved_memory_file_goes_and_a_new_claude_md_keeps_agents_md_loaded(home, workspace):
     root, folder = home / "shop", ".claude/agent-memory/a"
-    files = {f"{folder}/tax.md": "VAT is 19%.\n", f"{folder}/MEMORY.md": "- [Tax](tax.md)\n"}
+    files = {
+        f"{folder}/tax.md": "---\ndescription: Not for books\n---\nVAT is 19%.\n",
+        f"{folder}/MEMORY.md": "- [Tax](tax.md)\n",
+    }
     write_files(root, files)
     sources.sync(workspace, Progress())
     write_files(root, {"AGENTS.md": "Be brief.\n"})
     mending.write(workspace, moving.move(workspace, [1], in_project(root)[1]))
-    assert (root / "CLAUDE.md").read_text() == "@AGENTS.md\n\n## Tax\n\nVAT is 19%.\n"
+    assert (
+        root / "CLAUDE.md"
+    ).read_text() == "@AGENTS.md\n\n## Tax\n\nNot for books\n\nVAT is 19%.\n"
     assert {path.name: path.read_text() for path in (root / folder).iterdir()} == {"MEMORY.md": ""}
     entries.undo(workspace)
     assert not (root / "CLAUDE.md").exists() and not entries.get(workspace, 1).archived
@@ -109,10 +124,17 @@ def test_a_merge_takes_the_duplicate_out_of_each_twin(home, workspace):
         ("| a |\n|---|\n| x.py |\n| b |", "| a |\n|---|\n| b |"),
         ("```\na\n\n# Run\nx.py \\\n  -v\n\nb\n```", "```\na\n\nb\n```"),
         ("Keep.\n```\nx.py\n```", "Keep."),
+        ("Keep lib/x.py short. See x.py.", "Keep lib/x.py short."),
+        ("**Note. See x.py.** Keep.", "**Note.** Keep."),
+        ("**See x.py. Note.** Keep.", "**Note.** Keep."),
+        ("```\n├── x.py/\n│   └── a\n└── b\n```", "```\n└── b\n```"),
     ],
 )
 def test_a_cut_takes_one_statement(tmp_path, before, after):
     (path := tmp_path / "CLAUDE.md").write_text(f"## A\n\n{before}\n")
     note, record = NoteEdit(path), Record("a", Draft(topic="A", summary="", details=before), 1)
-    cut_statements(locate(note, record, 99), [("x.py", 3)])
+    with pytest.raises(RecallError, match=r"since it was checked|no statement"):
+        cut_statements(locate(note, record, 99), [("", 3, "Other words stood here.")])
+    says = "See x.py." if "See" in before else "x.py"
+    cut_statements(locate(note, record, 99), [("x.py", 3, says)])
     assert note.change().after.decode() == f"## A\n\n{after}\n"

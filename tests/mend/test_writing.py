@@ -2,6 +2,7 @@
 
 import stat
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -14,7 +15,6 @@ from recall.ui.screens.file_diff import FileDiffDialog
 from recall.workspace import entries, mending, sources
 from recall.workspace.mending import Mending
 from tests.cli.running import run
-from tests.support import recall
 from tests.ui.driving import showing
 
 TEXT = "## Notes\n\nUse pnpm.\n\n## Notes\n\nDB_PASSWORD=hunter2x9\n\n## Tests\n\nRun make.\n"
@@ -48,7 +48,7 @@ def test_each_mirror_keeps_its_id_there_and_back(path, workspace, edit, changed)
     done = mending.write(workspace, replacing(path, *edit))
     assert done.text == "Mended; wrote CLAUDE.md."
     assert summaries(workspace) == {id_: text for id_, text in (before | changed).items() if text}
-    assert "you wrote CLAUDE.md" in recall("undo").stdout
+    assert "you wrote CLAUDE.md" in run("undo").stdout
     assert (path.read_text(), summaries(workspace)) == (TEXT, before)
     assert list(written_files.folder_of(workspace.db).glob("[!.]*")) == []
 
@@ -57,7 +57,7 @@ def test_undo_spares_a_later_edit_and_then_goes_on(path, workspace):
     run("add", "Earlier", "A note.")
     mending.write(workspace, replacing(path, 3, 3, "Use bun."))
     path.write_text(later := path.read_text() + "Mine.\n")
-    assert "CLAUDE.md has changed since recall wrote it" in recall("undo", code=1).stderr
+    assert "CLAUDE.md has changed since recall wrote it" in run("undo", code=1).stderr
     assert "Earlier" in run("undo").stdout and path.read_text() == later
 
 
@@ -71,11 +71,22 @@ def test_the_bytes_for_undo_are_the_owners_alone_until_a_purge(path, workspace, 
     assert [stat.S_IMODE(each.stat().st_mode) for each in (copy, copy.parent)] == [0o600, 0o700]
     run("purge", 2, "--yes")
     assert not copy.parent.exists()
-    assert "A purge has erased the copy" in recall("undo", code=1).stderr
+    assert "A purge has erased the copy" in run("undo", code=1).stderr
 
 
 def _read_elsewhere(file):
     return subprocess.run(["cat", file], capture_output=True).stdout
+
+
+def test_a_write_that_the_store_cannot_record_is_taken_back(path, workspace):
+    workspace.db.execute(  # entries are archived only after the file is written
+        "CREATE TEMP TRIGGER full BEFORE UPDATE ON memory_entries"
+        " BEGIN SELECT RAISE(ABORT, 'no room'); END"
+    )
+    with pytest.raises(Exception, match="no room"):
+        mending.write(workspace, replace(replacing(path, 3, 3, "Use bun."), archived=[3]))
+    assert path.read_text() == TEXT
+    assert list(written_files.folder_of(workspace.db).glob("[!.]*")) == []
 
 
 def test_an_agent_can_neither_write_nor_undo(path, workspace):

@@ -87,8 +87,11 @@ def read_if_there(path: Path) -> bytes | None:
         raise CannotMend(f"{short_path(path)} cannot be read ({error.strerror}).") from error
 
 
-def write_changes(changes: Sequence[FileChange]) -> None:
-    """Write all the files or none. Refuse if one is no longer as it was read."""
+def write_changes(changes: Sequence[FileChange]) -> list[FileChange]:
+    """Write all the files or none, and return what would put them back.
+
+    Refuse if one is no longer as it was read.
+    """
     by_inode: dict[tuple[int, int], FileChange] = {}
     for change in changes:
         if read_if_there(change.path) != change.before:
@@ -110,16 +113,21 @@ def write_changes(changes: Sequence[FileChange]) -> None:
             begun.append(FileChange(change.path, change.after, change.before, mode_of(change.path)))
             _put(change)
     except BaseException as error:
-        for reversal in begun:
-            with suppress(OSError, CannotMend):
-                if read_if_there(reversal.path) != reversal.after:
-                    _put(reversal)
+        put_back(begun)
         if not isinstance(error, OSError):
             raise
         raise CannotMend(
             f"{short_path(begun[-1].path)} cannot be written ({error.strerror}), "
             "so every file was left as it was."
         ) from error
+    return begun
+
+
+def put_back(reversals: Iterable[FileChange]) -> None:
+    for reversal in reversals:
+        with suppress(OSError, CannotMend):
+            if read_if_there(reversal.path) != reversal.after:
+                _put(reversal)
 
 
 def mode_of(path: Path) -> int | None:

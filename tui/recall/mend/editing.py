@@ -79,6 +79,10 @@ class EditedFile:
             os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222
         ):
             raise CannotMend(f"{short_path(self.path)} is read-only: make it writable first.")
+        if self.path.parent.exists() and not os.access(self.path.parent, os.W_OK):
+            raise CannotMend(
+                f"The folder of {short_path(self.path)} is read-only: make it writable first."
+            )
 
     @property
     def text_after(self) -> list[str]:

@@ -230,6 +230,12 @@ class Passage:
             found += self.note.field_lines(keys)
         return sorted(filter(None, found))
 
+    def index_of(self, name: str, near: int) -> int:
+        """Find the one of `lines` that holds a name, in any case, nearest to a line. Else -1."""
+        numbers, name = self.numbers, name.lower()
+        holders = (i for i, line in enumerate(self.lines) if numbers[i] and name in line.lower())
+        return min(holders, key=lambda index: abs(numbers[index] - near), default=-1)
+
     def drop(self) -> None:
         """Remove it. A tag such as `</rules>` stays if its other half is in another passage."""
         opened: list[tuple[str, int]] = []

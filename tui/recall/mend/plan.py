@@ -61,6 +61,10 @@ class Plan:
             self.twins += is_twin and entry.id not in self.entry_ids
             self.entry_ids.append(entry.id)
 
+    @property
+    def read(self) -> dict[str, ReadFile]:
+        return {path: file for path, (file, _) in self._read.items()}
+
     def note(self, path: Path) -> NoteEdit:
         real = os.path.realpath(path)
         if real not in self._notes:

@@ -6,34 +6,35 @@ from collections.abc import Iterable
 from recall.mend.change import CannotMend
 from recall.mend.notes import Passage
 from recall.mend.rewording import put_text
+from recall.model.secrets import mask
 from recall.text.markdown import Block, BlockKind, blocks
 from recall.text.markdown_lines import LINE_PREFIX
 from recall.text.sentences import sentence_spans
 
+_BRANCH = re.compile(r"[\s│|]*(?:[├└]─|[|`+]--)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
 
-def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int]]) -> None:
-    """Remove the sentence, list item, table row or line of code that holds each name.
+def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int, str]]) -> None:
+    """Remove the sentence, list item, table row or line of code that each finding is about.
 
-    Of several it is the one nearest to the given line. Without a name it is the one on that line.
+    A finding has a name, a line and the words that were read there. The file may have changed
+    since, so a line with other words is never taken for it.
     """
     lines, numbers = passage.lines, passage.numbers
     chosen: dict[Block, list[tuple[int, str]]] = {}
-    for written, near in wanted:
-        name = written.lower()  # a package's name is in lower case, however the note spells it
-        holders = (
-            i
-            for i, line in enumerate(lines)
-            if (name in line.lower() if name else numbers[i] == near)
-        )
-        index = min(holders, key=lambda i: abs(numbers[i] - near), default=-1)
+    for name, near, says in wanted:
+        index = passage.index_of(name.rstrip("/").rpartition("/")[2], near)
         block = next((b for b in blocks(passage.text) if b.start <= index < b.end), None)
         if block is None or block.kind in (BlockKind.HEADING, BlockKind.HEADER_ROW):
             raise CannotMend(
                 f"This is no statement of its own in {passage.note.name}: edit the entry."
             )
-        chosen.setdefault(block, []).append((index, name))
+        if 2 * len(_words(says) - _words("\n".join(lines[block.start : block.end]))) > len(
+            _words(says)
+        ):
+            raise CannotMend(f"{passage.note.name} has changed since it was checked: check again.")
+        chosen.setdefault(block, []).append((index, says))
     reworded, dropped = list(lines), list[int]()
     for block in sorted(chosen, key=lambda block: -block.start):
         if block.kind is BlockKind.CODE:
@@ -44,6 +45,10 @@ def cut_statements(passage: Passage, wanted: Iterable[tuple[str, int]]) -> None:
             dropped += range(block.start, _end_of_item(lines, block))
     put_text(passage, "\n".join(reworded))
     passage.note.drop(filter(None, (numbers[index] for index in dropped)))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", mask(text).text.lower()))
 
 
 def _indent(line: str) -> int:
@@ -60,6 +65,11 @@ def _commands(lines: list[str], block: Block, indexes: list[int]) -> Iterable[in
             start -= 1
         while end < block.end and lines[end - 1].endswith("\\"):
             end += 1
+        depth = _BRANCH.match(lines[index])  # what a folder holds in a drawn tree goes with it
+        while depth and end < block.end and (below := _BRANCH.match(lines[end])):
+            if below.end() <= depth.end():
+                break
+            end += 1
         is_explained = lines[start - 1].lstrip().startswith("# ")
         is_last = end + 1 >= block.end or lines[end].lstrip()[:1] in ("", "#")
         found.update(range(start - (is_explained and is_last), end))
@@ -69,18 +79,22 @@ def _commands(lines: list[str], block: Block, indexes: list[int]) -> Iterable[in
 
 
 def _other_sentences(lines: list[str], block: Block, wanted: list[tuple[int, str]]) -> str:
-    """Return a paragraph without the sentences that hold these names, or "" if none is left."""
+    """Return a paragraph without the sentence on each line that is closest to these words."""
     if block.kind is not BlockKind.PARAGRAPH:
         return ""
     source, indent = "\n".join(lines[block.start : block.end]), _indent(lines[block.start])
-    places = [
-        sum(len(line) + 1 for line in lines[block.start : index])
-        + max(lines[index].lower().find(name), _indent(lines[index]))
-        for index, name in wanted
-    ]
+    spans, false = list(sentence_spans(text := source[indent:])), set()
+    for index, says in wanted:
+        row, words = index - block.start, _words(says)
+        on_the_line = (
+            s for s in spans if text.count("\n", 0, s[0]) <= row <= text.count("\n", 0, s[1])
+        )
+        false.add(
+            min(on_the_line, key=lambda s: len(words ^ _words(text[s[0] : s[1]])), default=None)
+        )
     kept, last_end, opening = "", indent, ""
-    for start, end in sentence_spans(source[indent:]):
-        if not any(last_end <= place < indent + end for place in places):
+    for start, end in spans:
+        if (start, end) not in false:
             gap = source[last_end : indent + start] if kept else ""
             kept, opening = kept + gap + opening + source[indent + start : indent + end], ""
         elif _CODE_SPAN.sub("", source[last_end : indent + end]).count("**") % 2:

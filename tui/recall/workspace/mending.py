@@ -1,14 +1,22 @@
 """Mending the files that agents read: writing planned changes as one step, and taking them back."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from recall.mend.change import FileChange, mode_of, name_files, read_if_there, write_changes
+from recall.mend.change import (
+    FileChange,
+    mode_of,
+    name_files,
+    put_back,
+    read_if_there,
+    write_changes,
+)
 from recall.model.conflict import Conflict
-from recall.model.errors import EditConflict, InvalidInput
+from recall.model.errors import EditConflict, InvalidInput, RecallError
 from recall.model.history import ActorKind, Step
-from recall.sources.sync.rewritten import MirroredFiles
+from recall.sources.sync.rewritten import MirroredFiles, ReadFile
 from recall.store import conflicts, entries, mirrors, writing, written_files
 from recall.store import undo as undoing
 from recall.store.steps import step
@@ -25,6 +33,7 @@ class Mending:
     history shows the step. `notes` say what is left as it is, and where to mend that, and
     `refusals` say the same of what was asked for. `archived` are the entries that go, `settled` the
     keys of the conflicts that end, and `twins` counts the entries that only go along.
+    `read` holds the files that the plan has parsed already.
     """
 
     done: str
@@ -36,20 +45,21 @@ class Mending:
     archived: Sequence[int] = ()
     settled: Collection[str] = ()
     twins: int = 0
+    read: Mapping[str, ReadFile] = field(default_factory=dict)
 
 
 def write(workspace: Workspace, mending: Mending) -> Done:
     """Write the files as one step of undo, and bring their mirrors up to date."""
     db, files = workspace.db, _files_of_the_user(workspace)
     changes = [change for change in mending.changes if change.before != change.after]
-    with step(db, workspace.actor) as current:
+    with _guarding_files(workspace) as written, step(db, workspace.actor) as current:
         if mending.in_store:
             mending.in_store(workspace)
         for change in changes:
             written_files.record(db, change.path, change.before, change.after, mode_of(change.path))
         written_files.mention(db, mending.entry_ids if changes else ())
         found = conflicts.close(db, mending.entry_ids if changes else ())
-        left = _write_keeping_entries(files, changes)
+        left = _write_keeping_entries(files, changes, written, mending.read)
         # Sync archives the mirrors that left their files, and restores them if their text returns.
         going = entries.many(db, mending.archived, details_limit=0)
         others = [entry.id for entry in going if not (entry.id in left and entry.mirrored)]
@@ -67,10 +77,10 @@ def undo(workspace: Workspace, step_id: int) -> Step:
     """Take back a step that wrote files. If one of them cannot be restored, change nothing."""
     db, files = workspace.db, _files_of_the_user(workspace)
     try:
-        with db.transaction():
+        with _guarding_files(workspace) as written, db.transaction():
             found = conflicts.closed_by(db, step_id)
             undone = undoing.undo(db, workspace.actor, step_id)
-            _write_keeping_entries(files, reversals(workspace, step_id))
+            _write_keeping_entries(files, reversals(workspace, step_id), written, {})
     except EditConflict:
         written_files.note_refusal(db, step_id)
         raise
@@ -125,10 +135,28 @@ def _files_of_the_user(workspace: Workspace) -> MirroredFiles:
     return MirroredFiles(workspace.db, workspace.config, workspace.project)
 
 
-def _write_keeping_entries(files: MirroredFiles, changes: Sequence[FileChange]) -> set[int]:
+@contextmanager
+def _guarding_files(workspace: Workspace) -> Iterator[list[FileChange]]:
+    """Put the files back if the store cannot record their change, as after Ctrl+C."""
+    written: list[FileChange] = []
+    try:
+        yield written
+    except BaseException:
+        put_back(written)
+        with suppress(RecallError):
+            written_files.drop_unneeded(workspace.db)
+        raise
+
+
+def _write_keeping_entries(
+    files: MirroredFiles,
+    changes: Sequence[FileChange],
+    written: list[FileChange],
+    parsed: Mapping[str, ReadFile],
+) -> set[int]:
     """Write the files. Return the ids of the entries that they no longer hold."""
-    read = [files.read(str(change.path)) for change in changes]
-    write_changes(changes)
+    read = [parsed.get(str(c.path)) or files.read(str(c.path)) for c in changes]
+    written += write_changes(changes)
     left: set[int] = set()
     for change, before in zip(changes, read, strict=True):
         if before:

@@ -5,7 +5,7 @@ Each function returns None if no Markdown file is concerned, and the store alone
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import cast
 
 from recall.check.resolve import Remedy, resolve, with_fix
@@ -198,7 +198,7 @@ def _mend_statements(
         with plan.trying(entry, is_twin=entry_id not in asked):
             passage = plan.passage(entry, as_seen=False)
             if how is Remedy.CUT:
-                cut_statements(passage, ((c.name, _line_of(c)) for c in own))
+                cut_statements(passage, ((c.name, _line_of(c), c.memory_says) for c in own))
             elif _fix(plan, passage, own) == text_of(entry) and not entry.mirrored:
                 healed.append(entry)  # the fix was made in recall alone, and now the two agree
     if not any(mirrors.is_in_a_note(workspace.db, entry_id) for entry_id in by_entry):
@@ -224,19 +224,22 @@ def _mend_statements(
 def _fix(plan: Plan, passage: Passage, found: Sequence[Conflict]) -> Changes:
     """Replace the old names throughout a passage. Return its masked texts as they will be."""
     note, file = passage.note, passage.note.file
-    fixes = [cast(Fix, conflict.fix) for conflict in found]
-
-    def fixed(text: str) -> str:
-        for each in dict.fromkeys(fixes):
-            text = with_fix(text, each)
-        return text
-
     # A name in the topic may stand in a heading further up.
     above = [h.line for h in note.headings if h.line in map(_line_of, found)]
-    lines = {number: note.reworded(number, fixed) for number in (*passage.every_line, *above)}
-    for each in fixes:
-        if all(with_fix(file.lines[n - 1], each) == file.lines[n - 1] for n in lines):
-            raise CannotMend(f"{note.name} does not spell '{each.old}' that way: edit it.")
+    every, fixes = {*passage.every_line, *above}, dict[Fix, set[int]]()
+    for conflict in found:
+        fix, own = cast(Fix, conflict.fix), every
+        if conflict.name.endswith(f"/{fix.old}"):  # in a drawn tree, other folders have one too
+            index = passage.index_of(fix.old, _line_of(conflict))
+            own = {passage.numbers[index]} if index >= 0 else set()
+        if all(with_fix(file.lines[n - 1], fix) == file.lines[n - 1] for n in own):
+            raise CannotMend(f"{note.name} does not spell '{fix.old}' that way: edit it.")
+        fixes.setdefault(fix, set()).update(own)
+
+    def fixed(text: str, number: int = 0) -> str:
+        return reduce(with_fix, (fix for fix in fixes if not number or number in fixes[fix]), text)
+
+    lines = {number: note.reworded(number, partial(fixed, number=number)) for number in every}
     changed = [number for number, line in lines.items() if [line] != file.planned(number)]
     file.check_writable(changed)
     for number in changed:
@@ -282,4 +285,6 @@ def finish(
     changes = plan.changes()
     notes, refusals = (list(dict.fromkeys(texts)) for texts in (plan.notes, plan.refusals))
     ids = list(dict.fromkeys(plan.entry_ids))
-    return Mending(done, changes, ids, notes, in_store, refusals, archived, twins=plan.twins)
+    return Mending(
+        done, changes, ids, notes, in_store, refusals, archived, twins=plan.twins, read=plan.read
+    )
