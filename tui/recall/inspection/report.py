@@ -58,7 +58,7 @@ class FileEdits(NamedTuple):
     path: Path
     lines: Sequence[str]
     edits: Sequence[Edit]
-    cuts: Sequence[tuple[str, int]] = ()
+    cuts: Sequence[tuple[str, int, str]] = ()
     deletes: bool = False
 
 

@@ -147,7 +147,7 @@ def _replacement(everywhere: Sequence[Statement], files: ProjectFiles) -> Iterat
             files.edit(path, *(Edit(s.line, s.line, [with_fix(s.text, fix)]) for s in own))
             for path, own in _by_file(fixable).items()
         ]
-        swap, found = f"{fix.old} with {fix.new}", [each.conflict for each in fixable]
+        swap, found = str(fix), [each.conflict for each in fixable]
         yield Repair(f"Replace {swap}", f"Replaced {swap}", changes, found)
 
 
@@ -156,7 +156,9 @@ def _cut(copies: Sequence[Statement], files: ProjectFiles) -> Iterator[Repair]:
     found = [each.conflict for each in copies]
     if Remedy.CUT in remedies(found[0]) and all(map(_name_as_written, copies)):
         changes = [
-            files.edit(path)._replace(cuts=[(_name_as_written(each), each.line) for each in own])
+            files.edit(path)._replace(
+                cuts=[(_name_as_written(s), s.line, s.conflict.memory_says) for s in own]
+            )
             for path, own in _by_file(copies).items()
         ]
         yield Repair("Cut the statement out", "Cut the statement", changes, found)
@@ -169,7 +171,7 @@ def _name_as_written(statement: Statement) -> str:
     return found[0] if found else ""
 
 
-def cut_out(note: NoteEdit, cuts: Sequence[tuple[str, int]], places: Places) -> None:
+def cut_out(note: NoteEdit, cuts: Sequence[tuple[str, int, str]], places: Places) -> None:
     """Plan to remove the statement that holds each name, on its line."""
     path = note.file.path
     records = list(_records(Source(IMPORTED, path, places.current, path.parent), places))

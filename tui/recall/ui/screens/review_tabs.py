@@ -163,7 +163,8 @@ class ConflictsTab(ListTab[ListedConflict]):
 
     async def load(self) -> None:
         await super().load()
-        if self._erased or await self.session.read(reports.has_erased_mirrors):
+        has_erased = await self.session.read(reports.has_erased_mirrors)
+        if has_erased or self._erased:
             self._check_erased()
 
     @work(group="erased", exclusive=True)
