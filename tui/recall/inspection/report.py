@@ -53,7 +53,7 @@ class Edit(NamedTuple):
 
 
 class FileEdits(NamedTuple):
-    """Edits of a file that had these `lines`. `cuts` are false statements, by a name and a line."""
+    """Edits of a file that had these `lines`. `cuts` are false statements: name, line and words."""
 
     path: Path
     lines: Sequence[str]

@@ -97,7 +97,7 @@ def write_changes(changes: Sequence[FileChange]) -> list[FileChange]:
         if read_if_there(change.path) != change.before:
             raise EditConflict(
                 f"{short_path(change.path)} has changed since it was read, so nothing was written: "
-                "try again."
+                "start again from what it holds now."
             )
         if change.before is not None and change.after is not None:
             status = change.path.stat()
