@@ -122,7 +122,7 @@ def copy_conversation(
     messages = {}
     for message_id, key in sorted(source.rows(keys, number, _TITLE_KEY)):
         with passing_over:
-            messages.update({key: Message(*row) for row in source.rows(sql, message_id)})
+            messages.update((key, Message(*row)) for row in source.rows(sql, message_id))
     with passing_over:
         files = source.rows("SELECT path, changed FROM files WHERE conversation = ?", number)
         add_files(target, new_number, files)
