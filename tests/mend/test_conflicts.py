@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from recall.mcp import arguments, operations
 from recall.model.history import Actor, ActorKind
 from recall.model.view import EVERYTHING
@@ -22,14 +20,16 @@ def found(code):
     return [each["memory_path"] for each in json.loads(run("check", "--json", code=code).stdout)]
 
 
-@pytest.mark.parametrize("command", IN_RECALL_ALONE.values(), ids=IN_RECALL_ALONE)
-def test_changing_the_mirror_leaves_it_open(shop, workspace, command):
-    run(*command)
-    assert len(review.open_conflicts(workspace, EVERYTHING)) == 1
-    workspace.db.execute("DELETE FROM recall_conflicts")  # as the release closed it
-    assert found(code=1) == ["CLAUDE.md:6"]
-    assert len(review.open_conflicts(workspace, EVERYTHING)) == 1
+def test_changing_the_mirror_leaves_it_open(shop, workspace):
+    for way, command in IN_RECALL_ALONE.items():
+        run(*command)
+        assert len(review.open_conflicts(workspace, EVERYTHING)) == 1, way
+        workspace.db.execute("DELETE FROM recall_conflicts")  # as the release closed it
+        assert found(code=1) == ["CLAUDE.md:6"], way
+        assert len(review.open_conflicts(workspace, EVERYTHING)) == 1, way
+        entries.undo(workspace)
 
+    run(*IN_RECALL_ALONE["edited"])
     (shop / "CLAUDE.md").write_text(RULES.replace("prices.py", "pricing.py"))
     assert found(code=0) == review.open_conflicts(workspace, EVERYTHING) == []
 

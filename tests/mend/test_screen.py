@@ -1,5 +1,7 @@
 """The keys that mend a file: each shows its diff, and Enter writes it."""
 
+from dataclasses import replace
+
 import pytest
 
 from recall.check.resolve import Remedy
@@ -109,7 +111,15 @@ def test_a_merge_takes_the_duplicate_out_of_each_twin(home, workspace):
     kept = f"## Migrations\n\n{rule}"
     files = dict.fromkeys(("CLAUDE.md", "AGENTS.md"), f"{kept}\n## Starting up\n\n{rule}")
     write_files(home / "shop", files)
-    mending.write(workspace, mending_entries.remedy(workspace, checked(workspace), Remedy.MERGE))
+    found = checked(workspace)
+    planned = mending_entries.remedy(workspace, found, Remedy.MERGE)
+    assert not planned.notes
+    entries.edit(workspace, found[0].other_id, {"summary": "Other."})
+    brief = [replace(found[0], memory_says="Always run", source_shows="Never run")]
+    (note,) = mending_entries.remedy(workspace, brief, Remedy.SUPERSEDE).notes
+    assert "says other things too" in note
+    entries.undo(workspace)
+    mending.write(workspace, planned)
     assert [(home / "shop" / name).read_text() for name in files] == [kept, kept]
     assert checked(workspace) == review.open_conflicts(workspace, EVERYTHING) == []
 

@@ -23,6 +23,7 @@ from recall.model.text import count, one_line
 from recall.sources.merge import shareable, text_of
 from recall.sources.sync.rewritten import MirroredFiles
 from recall.store import conflicts, entries, mirrors, origins, writing
+from recall.text.overlap import is_excerpt
 from recall.workspace.core import Workspace
 from recall.workspace.entries import TEXT_FIELDS, has_new_text
 from recall.workspace.entries import edit as edit_in_store
@@ -142,6 +143,8 @@ def remedy(
         losers = in_files(workspace, [loser_id])
         for loser in losers:
             plan.remove(loser, _spared(workspace, kept_id, how))
+            if how is not Remedy.ARCHIVE and _says_more(loser, conflict, workspace, kept_id):
+                plan.notes.append(f"#{loser.id} says other things too, and they go with it.")
         if not losers or loser_id in plan.entry_ids:
             settled.append(conflict)
             in_store += [] if losers and how is Remedy.ARCHIVE else [conflict]
@@ -163,6 +166,13 @@ def fix(
         return None
     steps = [first, *filter(None, [planned.in_store])]
     return replace(planned, in_store=lambda later: [step(later) for step in steps])
+
+
+def _says_more(loser: Entry, conflict: Conflict, workspace: Workspace, kept_id: int) -> bool:
+    """Tell whether an entry has words that are neither in a conflict nor in the one that stays."""
+    kept = (f"{e.summary} {e.details or ''}" for e in entries.many(workspace.db, [kept_id]))
+    known = " ".join((conflict.memory_says, conflict.source_shows, *kept))
+    return not is_excerpt(f"{loser.details or loser.summary} end".lower(), known.lower())
 
 
 def _spared(workspace: Workspace, kept_id: int, how: Remedy) -> Callable[[Entry], bool]:
