@@ -119,7 +119,7 @@ def copy_conversation(
     passing_over = suppress(*[sqlite3.DatabaseError] * skip_damaged)
     sql = f"SELECT {', '.join(Message._fields[:-1])} FROM messages WHERE id = ?"
     keys = "SELECT id, key FROM messages WHERE conversation = ? AND key != ?"
-    messages = {}
+    messages: dict[int, Message] = {}
     for message_id, key in sorted(source.rows(keys, number, _TITLE_KEY)):
         with passing_over:
             messages.update((key, Message(*row)) for row in source.rows(sql, message_id))
