@@ -3,6 +3,7 @@
 import pytest
 
 from recall.model.conflict import ConflictKind, Severity
+from recall.model.entry import Origin
 from tests.check.histories import commit, package, py
 from tests.support import write_files
 
@@ -40,6 +41,7 @@ KEPT = {
     "pnpm-lock.yaml": "a: 1\n",
     "backend/pyproject.toml": '[project]\nname = "b"\nrequires-python = ">=3.12"\n',
     ".lefthook.yml": "a: 1\n",
+    ".lint/rules.yml": "b: 2\n",
     "svc/main.py": "y = 2\n",
 }
 GONE = {
@@ -106,6 +108,8 @@ STALE = [
     ("Start from `.env.example`.", ".env.example", HIGH),
     ("- `cli/` - commands\n- `server/` - the API\n- `widgets/` - parts", "widgets", MEDIUM),
     ("**Current version**: 2.3.0", "2.3.0", MEDIUM),
+    ("## Tech stack\n\n- **HTTP client:** Axios", "axios", MEDIUM),
+    ("Hooks: `.lint/rule.yml`", ".lint/rule.yml", MEDIUM),
     ("More: @docs/guide.md", "docs/guide.md", HIGH),
     ("Read [the tour](docs/tour.md).", "docs/tour.md", MEDIUM),
     ("Entry point: `/lib/gone.py`", "lib/gone.py", HIGH),
@@ -144,6 +148,8 @@ FINE = [
     "❌ Redux and lib/gone.py",
     "Check with `npm run dev`.",
     "## Milestone 2\n\n`PlotUsersJob` draws them.",
+    "Create reusable helpers in `gone.py`.",
+    "Migration from `old_fn` is automatic.",
     "Prefer `client.listen_once`.",
     "Read docs/guide.md if it is available.",
 ]
@@ -196,6 +202,30 @@ def test_a_note_may_shorten_a_path_that_moved_deeper_before_it(root, synced):
     commit(root, "Nest", move={"src": "shop/src"})
     commit(root, "Write", {"AGENTS.md": "Sessions are in `src/cache.py`.\n"})
     assert synced() == []
+
+
+def test_a_bare_name_is_stale_if_its_file_left_a_drawn_place_or_went_to_an_archive(root, synced):
+    tree = f"{FENCE}\n├── NOTES.md\n└── src/\n{FENCE}\n"
+    files = {name: f"About {name}\n" for name in ("NOTES.md", "SETUP.md", "TOUR.md")}
+    commit(root, "Write", files | {"AGENTS.md": f"Read SETUP.md and TOUR.md.\n\n{tree}"})
+    moves = {"NOTES.md": "docs/NOTES.md", "SETUP.md": "archive/SETUP.md", "TOUR.md": "docs/TOUR.md"}
+    commit(root, "Sort", move=moves)
+    assert {conflict.name for conflict in synced()} == {"SETUP.md", "NOTES.md"}
+
+
+def test_a_note_outside_the_project_names_its_files_and_links_to_its_own(root, note, found, home):
+    commit(root, "Drop", {".gitignore": "made/\n"}, delete=["src/cache.py"])
+    text = "See [style](style.md), `cache.py` and `src/made/api.py`."
+    note(text, origin=Origin("claude-memory", str(home / ".claude/memory/MEMORY.md"), 1))
+    assert [conflict.name for conflict in found()] == ["cache.py"]
+
+
+def test_a_path_behind_a_link_does_not_hide_what_git_ignores(root, note, found):
+    commit(root, "Add", {"kit/tools/old_tool.py": "a = 1\n", "src/made.py": "b = 2\n"})
+    commit(root, "Drop", {".gitignore": "made.py\n"}, delete=["kit", "src/made.py"])
+    (root / "kit").symlink_to("src")
+    note("Run `tools/old_tool.py`, then read `src/made.py`.")
+    assert [conflict.name for conflict in found()] == ["tools/old_tool.py"]
 
 
 def test_another_package_manager_must_have_taken_over_the_same_folder(root, note, found):

@@ -13,6 +13,7 @@ from recall.check.mentions import Mention, mentions_in
 from recall.check.note_files import NoteFile
 from recall.check.passages import passages
 from recall.check.sentence import EntrySentence, Style
+from recall.codebase.paths import is_archived
 from recall.model.entry import Entry
 from recall.model.progress import Progress
 from recall.text.overlap import is_excerpt
@@ -36,7 +37,6 @@ _NOT_IN_FORCE = re.compile(
     r"\b|(?:状态|ステータス|상태)\W{1,12}(?:设计中|草稿|草案|已?废弃|提案|廃止|초안|폐기))",
     re.IGNORECASE | re.MULTILINE,
 )
-_ARCHIVE = re.compile(r"(?i)(?:[^/:]+/)*[._]?archived?/")  # within the project
 _MAX_KEPT_LINES = 3_000
 _HEAD_LINES = 12
 
@@ -116,7 +116,7 @@ def _frame_of(entry: Entry) -> Frame:
 
 def _frame_of_file(file: NoteFile | None, name: str) -> Frame:
     """Nobody keeps an archive true, and a very long note is mostly text pasted from elsewhere."""
-    if file and _ARCHIVE.match(name):
+    if file and is_archived(name):
         return Frame.HEDGED
     return Frame.DOUBTED if file and len(file.lines) > _MAX_KEPT_LINES else Frame.PRESENT
 

@@ -128,7 +128,7 @@ _BEFORE_A_NAME = r"(?= (?:an? |the |to )?(?:new )?(?:\w+ )?(?<! in )(?<! to )(?<
 _HEDGES_THE_REST = _keywords(
     r"e\.g|eg|for (?:example|instance)|examples?(?!/)|such as|like|suppose|imagine"
     r"|ignore|disregard|free of|away from|clear of|also works?|compatible with"
-    r"|instead of|rather than|unlike|versus|vs"
+    r"|migration from|instead of|rather than|unlike|versus|vs"
     # A ban on changing or misusing something takes for granted that it is there.
     r"|(?:not|never|cannot|\w+n't)(?! (?:ever )?(?:hand-)?(?:edit|modify|touch|change|bypass|skip"
     r"|forget)| \w+ the [\w ]+ (?:in|of) §| call §+ (?:outside|without|before|after|twice))"

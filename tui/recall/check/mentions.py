@@ -17,6 +17,7 @@ _LINE_OR_ANCHOR = re.compile(r"(?::\d+(?:[-:]\d+)?|#[\w-]+|::?[A-Za-z_][\w.:]*(?
 _FILE_NAME = re.compile(
     r"\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|[ch](?:pp|c)?|cs|php|exs?|dart|lua"
     r"|sh|sql|vue|svelte|astro|html|s?css|less|json[c5]?|ya?ml|toml|ini|cfg|conf|xml|mdx?|rst|txt"
+    r"|png|jpe?g|svg|gif|webp|csv|properties"
     r"|ps1|bat|mdc|ipynb|jsonl|csproj|sln|erb|j2|nix|zig|plist|xaml|razor|cmake|sol|gd|jl|hs"
     r"|proto|graphql|prisma|tf|gradle|lock)$|^(?:Makefile|Dockerfile|Procfile|Jenkinsfile)$"
     r"|^\.\w+(?:rc|ignore)$|\.(?:example|sample|template|gemspec)$"
@@ -24,7 +25,7 @@ _FILE_NAME = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?:(?<![A-Za-z])(?:my|your|new|foo|bar|some|example|specific|x{1,3}|xyz|N+|YYYY)"
     r"|My|Your|New|Foo|Some|Example|Xx+|XX+|Xyz|[Nn]ame)(?![a-z])"
-    r"|(?:^|/)(?:feature|module|component|domain|file)\d?(?=[./]|$)|\[\w+\](?!/)"
+    r"|(?:^|/)(?:feature|module|component|domain|file)\d?[./]|\[\w+\](?!/)"
 )
 _FOLDER_OF_A_GLOB = re.compile(r"[\w.-]+(?:/[\w.-]+)+(?=/\*)")
 _DRAWN_NAME = re.compile(r"\+?[\w.@/\[(][^\s#←]*")

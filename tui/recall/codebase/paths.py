@@ -54,6 +54,7 @@ _TEST = re.compile(
 _VENDORED = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]party|_*fixtures_*|testdata|__mocks__)/"
 )
+_ARCHIVE = re.compile(r"(?i)(?:[^/:]+/)*[._]?archived?/")
 _SIDE_CODE = re.compile(
     r"(?:^|/)(?:_*(?:tests?|specs?|mocks?|examples?|vendor|generated)_*|docs?|migrations|dist|build"
     r"|benchmarks?|node_modules|\.output|\.next)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec|stories|min|d|pb)\.|\.pyi$"
@@ -118,6 +119,10 @@ def is_test_case(path: str) -> bool:
 def is_vendored(path: str) -> bool:
     """Tell whether a path lies in a folder of other people's code, or of fixtures."""
     return bool(_VENDORED.search(path))
+
+
+def is_archived(path: str) -> bool:
+    return bool(_ARCHIVE.match(path))
 
 
 def is_side_code(path: str) -> bool:

@@ -66,9 +66,13 @@ class PackageRule(CodeRule):
                 ):
                     claim = replace(claim, says=joined.sentence.text)
                     self._outdated.append(to_conflict(claim, replace(finding, fix=None)))
-            elif self._claims_use(mention, named, is_stack) and (finding := self._absence(name)):
+            elif not self._claims_use(mention, named, is_stack):
+                continue
+            elif finding := self._absence(name):
                 severity = Severity.HIGH if mention.is_plainly_used else Severity.MEDIUM
                 self._absent.append((claim, replace(finding, severity=severity)))
+            elif is_stack and not claim.ref.is_design and (finding := self._never_declared(name)):
+                self._absent.append((claim, finding))
 
     def conflicts(self, scan: ScanResult) -> Iterator[Conflict]:
         yield from self._outdated
@@ -178,6 +182,25 @@ class PackageRule(CodeRule):
             return None
         self.project.wanted.packages[name] = _usage_pattern(name)
         return finding
+
+    def _never_declared(self, name: str) -> Finding | None:
+        """Report a well-known library in the list of a project's stack that no manifest has."""
+        project = self.project
+        manifests = [manifest for manifest in project.manifests if manifest.dependencies]
+        is_whole = project.tree.complete and all(manifest.complete for manifest in manifests)
+        if name not in RIVAL_LIBRARIES or project.budgeted or not (manifests and is_whole):
+            return None
+        if self._has_related_package(name):
+            return None
+        project.wanted.packages[name] = _usage_pattern(name)
+        return Finding(
+            kind=ConflictKind.DEPENDENCY_DROPPED,
+            severity=Severity.MEDIUM,
+            description=f"{name} is not a dependency.",
+            source_path=manifests[0].path,
+            source_shows="No manifest has it, and no code uses it.",
+            minimal_fix=f"Remove {name} from the list, or say that it is only planned.",
+        )
 
     def _has_related_package(self, name: str) -> bool:
         """Tell whether a longer name covers it, as `react-redux` does redux.

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from rapidfuzz.distance.OSA import distance
+
 from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Finding, to_conflict
@@ -25,7 +27,9 @@ from recall.check.sentence import Style
 from recall.codebase.git_history import Commit
 from recall.codebase.paths import (
     as_folder,
+    folder_of,
     folders_above,
+    is_archived,
     is_side_code,
     is_within,
     join,
@@ -51,12 +55,14 @@ class PathRule(CodeRule):
         self._ambiguous: list[Conflict] = []
 
     def collect(self, parsed: ParsedEntry) -> None:
-        paths, base_folder = self.project.paths, posixpath.dirname(parsed.ref.file)
+        # An agent's own memory lies outside the project, and its links lead to its other notes.
+        is_outside = os.path.isabs(parsed.ref.file)  # noqa: PTH117
+        paths, base_folder = self.project.paths, "" if is_outside else folder_of(parsed.ref.file)
         named = frozenset(mention.name for mention in parsed.mentions)
         mentions = [
             (mention, self._path_of(mention, base_folder if parsed.entry.origin else None))
             for mention in parsed.possible_mentions
-            if mention.is_path
+            if mention.is_path and not (is_outside and mention.is_link)
         ]
         distinct = {path for _, path in mentions}
         real = sum(bool(paths.ending_in(path)) for path in distinct)
@@ -75,7 +81,8 @@ class PathRule(CodeRule):
                 among_real=real >= max(_MIN_REAL_PEERS, len(distinct) / 2),
             )
             namesakes = paths.ending_in(path)
-            if "/" in path or not namesakes:
+            # A tree gives a name's place, and a file that went to an archive is as good as gone.
+            if "/" in path or claim.style is Style.TREE or all(map(is_archived, namesakes)):
                 self._missing.append(claim)
             elif (
                 (claim.pointed_at or _REFERS_TO.search(mention.before))
@@ -98,7 +105,10 @@ class PathRule(CodeRule):
             if (finding := self._finding(claim, former))
         ]
         # A path that git ignores may be on other machines, though it is not here.
+        # One path behind a link or in a submodule would fail git's answer for all.
+        files = self.project.paths.files
         suspects = {path for _, places, _ in findings for path in places}
+        suspects = {path for path in suspects if files.isdisjoint(folders_above(path))}
         folders = {f"{path}/" for path in suspects if path not in history.deletions}
         ignored = history.ignored(suspects | folders)
         ignored = {path.rstrip("/") for path in ignored}
@@ -188,6 +198,8 @@ class PathRule(CodeRule):
             self.project.named_before(claim, claim.written, commit) is False
         )
         is_common = is_bare and not claim.has_several_words
+        if is_bare and is_file and "create " in claim.mention.before:
+            return None  # a name for a new file
         if came_later and is_common:
             return None
         is_bare_folder = is_bare and is_tail and not is_file
@@ -249,16 +261,33 @@ class PathRule(CodeRule):
         lower = [path.lower() for path in self.project.paths.files]
         return PathIndex((*lower, *(posixpath.splitext(path)[0] for path in lower)))
 
+    def _misspelt(self, claim: PathClaim) -> str | None:
+        """Find a file in the named folder whose name differs by a letter: `task.md`, `tasks.md`."""
+        folder, name = posixpath.split(claim.name)
+        is_file = re.fullmatch(r"\D{4,}\.[a-z]+", name)  # numbered files differ by a digit anyway
+        if claim.is_doubted or claim.ref.is_design or not (claim.is_marked and is_file):
+            return None
+        beside = self._files_by_folder.get(folder, ()) if folder else ()
+        return next((path for path in beside if distance(name_of(path), name) == 1), None)
+
+    @cached_property
+    def _files_by_folder(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.project.tree.files:
+            found.setdefault(posixpath.dirname(path), []).append(path)
+        return found
+
     def _never_existed(self, claim: PathClaim) -> Finding | None:
         """Report a path without history if it leads into a real folder, and is surely meant."""
-        places = self._places_of(claim) if claim.is_surely_a_file_here else []
+        near = self._misspelt(claim)
+        places = self._places_of(claim) if near or claim.is_surely_a_file_here else []
         if not places or self._loosely_spelled.ending_in(claim.name.lower()):
             return None
         if not self.project.history.on_other_branches.isdisjoint(places):
             return None
         folders = self.project.paths.folders
         folder = next((above for above in folders_above(places[0]) if above in folders), "")
-        namesakes = self.project.paths.ending_in(name_of(claim.name))
+        namesakes = [near] if near else self.project.paths.ending_in(name_of(claim.name))
         hint = f" There is {namesakes[0]}." if len(namesakes) == 1 else ""
         return Finding(
             kind=ConflictKind.FILE_DELETED,
