@@ -201,8 +201,8 @@ _IN_THE_PRESENT = re.compile(
 # A remark beside a command or in a tree: "old.py  # removed", "jobs/  (planned)".
 _CODE_REMARK = re.compile(
     r"(?:[#(←]|//|<-).*\b(?:removed|deleted|planned|future|todo|to be|optional|examples?|e\.g"
-    r"|generated|created|(?:git)?ignored|if \w+|wrong|bad|not|never)\b"
-    r"|❌|^(?:git )?(?:rm|mv|mkdir|touch) "
+    r"|generated|created|(?:git)?ignored|if \w+|wrong|bad|not|never|empty)\b"
+    r"|[(（]空|❌|^(?:git )?(?:rm|mv|mkdir|touch) "
 )
 # "Deleted accounts" is a state of the product's data, and tells of no change to its code.
 _ABOUT_DATA = re.compile(

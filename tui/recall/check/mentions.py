@@ -9,7 +9,7 @@ from recall.check.sentence import EntrySentence, Style
 _LETTER = r"A-Za-z0-9_À-ɏ"
 _TOKEN = re.compile(
     r"`(?P<call>[\w.:#]+\()[^`]*\)`|`(?P<quoted>[^`\s]{2,200})`"
-    r"|`(?![^`]* [a-z-]+/)(?P<spaced>[\w./-]+/[\w ./-]+\.\w+)`"
+    r"|`(?![^`]* [a-z.-]*/)(?P<spaced>[\w./-]+/[\w ./-]+\.\w+)`"
     rf"|(?:[{_LETTER}@~$*<>{{}}%+./\\:#-]|(?<=/)[\[(]+[\w.-]+[\])]+)+(?:\(\))?"
 )
 _PATH_SHAPE = re.compile(r"(?:[\w@+\[\]() .-]+/)*[\w@+\[\]() .-]+/?")

@@ -140,7 +140,8 @@ class PackageRule(CodeRule):
             floors = (_lowest_version(each.version, len(version)) for each in declared)
             holds = any(admits(f"<{number}", floor) for floor in floors)
         else:
-            names_both = re.search(rf"(?<![\w.])v?{re.escape(actual)}\b", text)
+            another = r"(?!\.\d)" if "." in number else ""  # as "9.3.2" is of the package before
+            names_both = re.search(rf"(?<![\w.])v?{re.escape(actual)}\b{another}", text)
             is_news = version > lowest and (is_floor or is_minor or not mention.stops_at(named))
             declared = [*self.project.dependencies[name], *self._jvm_family(name)]
             holds = bool(names_both or is_news) or any(_allows(d, version) for d in declared)

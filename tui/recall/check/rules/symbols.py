@@ -35,7 +35,8 @@ _REFERS_TO = re.compile(
 )
 _SENDS_TO = re.compile(r"\b(?:see|edit|extend|(?:is|are|lives?|handled) in)(?: the)?$")
 # "`Cart` holds the items", "The `Cart` class", "Checkout (`Cart`)".
-_OPENS = re.compile(r"(?:.*\|)?\W*(?:the)?")
+_OPENS = re.compile(r"(?:.*\|)?\W*(?:the|(?:[\w()]+` ?[,/] ?`?)+)?")
+_QUOTED_NAME = re.compile(r"`(\w+)(?:\(\))?`")
 _KIND_OF_CODE = re.compile(
     r"(?:class|component|hook|service|model|schema|struct|interface|function|method|job)\b"
 )
@@ -187,6 +188,8 @@ class SymbolRule(CodeRule):
 
     def _gone(self, claim: _SymbolClaim, removal: _Removal, scan: ScanResult) -> Finding | None:
         name, commit = claim.name, removal.commit
+        if name[0].isupper() and not claim.mention.is_quoted and scan.has_word_like(name):
+            return None  # "each ViewController" speaks of a kind, of which the code has others
         unread = self._may_hide(claim, removal, scan)
         if unread and not self.project.history.changed_in(commit).isdisjoint(unread):
             return None  # it may have moved to one of them
@@ -242,7 +245,9 @@ class SymbolRule(CodeRule):
         # What was only called, as in `server.listen(`, belongs to a library.
         is_ours = f".{name}(" not in removal.line
         is_prefix = name.isupper() and scan.has_word_from(name)
-        is_telling = is_code and is_ours and not is_prefix and _COMPOUND.search(name)
+        is_telling = (
+            is_code and is_ours and not (is_prefix or claim.is_doubted) and _COMPOUND.search(name)
+        )
         if not (is_telling and self.project.named_before(claim, name, commit)):
             return _not_in_cited_file(claim, scan)
         return Finding(
@@ -278,7 +283,12 @@ class SymbolRule(CodeRule):
     def _looks_like_ours(self, claim: _SymbolClaim, scan: ScanResult) -> bool:
         """Tell whether a name is described among the project's own, or is named as those are."""
         name = claim.name
-        if not _is_described(claim.mention) or scan.has_word_like(name) or scan.has_word_from(name):
+        if scan.has_word_like(name) or scan.has_word_from(name):
+            return False
+        beside = set(_QUOTED_NAME.findall(claim.says)) - {name}
+        if len(beside) >= _MIN_FAMILY and all(map(scan.definitions.get, beside)):
+            return True
+        if not _is_described(claim.mention):
             return False
         own = sum(bool(scan.definitions.get(peer)) for peer in claim.peers)
         if own >= _MIN_FAMILY and 2 * len(claim.peers & scan.symbols) >= len(claim.peers):
