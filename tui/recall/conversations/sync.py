@@ -7,6 +7,8 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -152,7 +154,10 @@ def _take_in(
     is_much = len(due) > 1 and unread > _BYTES_WORTH_A_PROCESS
     file, locate = file_of(db), Locator(db).locate
     progress.begin("Reading conversations", "Stopped. The next sync goes on from here.")
-    readings = map_aside(read_news, due) if is_much else (read_news(each) for each in due)
+    load_indexer = partial(import_module, "recall.search.conversations")
+    readings = (
+        map_aside(read_news, due, load_indexer) if is_much else (read_news(each) for each in due)
+    )
     with closing(readings):
         for batch in _batches(due, readings, progress):
             # An agent deletes a transcript only after days, so no fsync is needed here.

@@ -18,8 +18,13 @@ Result = TypeVar("Result")
 _RESULTS_AHEAD = 64
 
 
-def map_aside(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
-    """Yield `work(job)` for each job. Whatever the other process leaves undone is done here."""
+def map_aside(
+    work: Callable[[Job], Result], jobs: Sequence[Job], meanwhile: Callable[[], object]
+) -> Generator[Result, None, None]:
+    """Yield `work(job)` for each job. Whatever the other process leaves undone is done here.
+
+    `meanwhile` is called while that process imports `work`.
+    """
     done = 0
     command = [sys.executable, "-P", "-m", __name__]
     pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL}
@@ -32,7 +37,10 @@ def map_aside(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[R
         try:
             assert process.stdin
             with process.stdin as stdin:
-                pickle.dump((work, jobs), stdin)
+                pickle.dump(work, stdin)
+                stdin.flush()
+                meanwhile()
+                pickle.dump(jobs, stdin)
             for (result,) in iter(results.get, None):
                 done += 1
                 yield result
@@ -57,8 +65,8 @@ def _serve() -> None:
     import gc
 
     gc.set_threshold(50_000)
-    work, jobs = pickle.load(sys.stdin.buffer)
-    for job in jobs:
+    work = pickle.load(sys.stdin.buffer)
+    for job in pickle.load(sys.stdin.buffer):
         pickle.dump(work(job), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 

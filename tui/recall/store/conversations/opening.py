@@ -66,6 +66,8 @@ def connect(path: Path, wait: float = 30.0) -> ConversationsFile:
                 _migrate(file)
             if writable:
                 opening.use_wal(file)
+                # Each checkpoint waits for the disk, and a first sync writes megabytes.
+                file.execute("PRAGMA wal_autocheckpoint = 8000")
     return file
 
 
