@@ -49,6 +49,8 @@ GONE = {
     **java("OldService"),
     **java("PipeDto"),
     **java("UsersJob"),
+    **java("UIShelfView"),
+    "app/Start.storyboard": "<scene/>\n",
     "src/queue.py": "class JobQueue:\n    pass\n",
     "src/legacy.py": py("old_fn"),
     "lib/gone.py": "a = 1\n",
@@ -65,6 +67,8 @@ GONE = {
     "package-lock.json": "{}\n",
 }
 BEFORE = {
+    "mise.toml": '[tools]\nforge = "2.1.0"\nanvil = "0.4.0"\n',
+    ".tool-versions": "kiln 1.0.3\n",
     "tests/t.py": py("test_old", "test_kept"),
     "src/events.py": 'send("cart_emptied")\nclient.listen_once(1)\n',
     "pom.xml": pom(maven_project="2.0", junit="4.11", junit_bom="5.11.0"),
@@ -74,6 +78,8 @@ BEFORE = {
     ),
 }
 AFTER = {
+    "mise.toml": '[tools]\nforge = "2.6.1"\nanvil = "0.4.0"\n',
+    ".tool-versions": "kiln 1.2.0\n",
     "tests/t.py": py("test_kept"),
     "src/events.py": "pass\n",
     "pom.xml": pom(junit="4.11", junit_bom="5.11.0"),
@@ -121,6 +127,12 @@ STALE = [
     ("Listen for `cart_emptied`.", "cart_emptied", MEDIUM),
     ("Before considering a task done:\n\n1. Run `lib/gone.py`.", "lib/gone.py", HIGH),
     ("It wraps tools (like git) with:\n\n- `JobQueue` for order", "JobQueue", HIGH),
+    ("**Form → WebHook → TaskRunner → Mail**\n\n- `JobQueue` keeps order", "JobQueue", HIGH),
+    ("`UIShelfView` lists the books.", "UIShelfView", HIGH),
+    ("The screens are in `Start.storyboard`.", "Start.storyboard", HIGH),
+    ("- **Forge**: 2.1.0 (builds the project)", "2.1.0", MEDIUM),
+    ("Tools: `kiln 1.0.3`", "1.0.3", MEDIUM),
+    (f"{FENCE}sh\ndocker compose -f compose.edge.yml up\n{FENCE}", "compose.edge.yml", MEDIUM),
 ]
 # Their wording leaves doubt, which the history settles.
 DOUBTED = [
@@ -157,6 +169,11 @@ FINE = [
     f"{FENCE}\n├── cli/\n├── server/\n└── src/\n    └── types/  # empty\n{FENCE}",
     "Prefer `client.listen_once`.",
     "Read docs/guide.md if it is available.",
+    "`UIShelfView` → `ShelfScreen`",
+    "**First seen:** the spring review — `JobQueue` drops its last job.",
+    "## Applied fixes\n\n- A lock around `JobQueue`",
+    "Tools: anvil 0.4.0, forge 2.1.0 or later, kiln 1.1.9",
+    f"{FENCE}sh\n./shop -f letter.md\npython your_script.py\n{FENCE}",
 ]
 
 
@@ -252,6 +269,31 @@ def test_archives_and_pasted_bundles_are_not_held_to_the_code(root, synced):
     files = {"archive/v1/CLAUDE.md": text, "GEMINI.md": text + "\n" * 3_000 + "End.\n"}
     commit(root, "Write", files | {"AGENTS.md": text})
     assert [(c.memory_path, c.copies) for c in synced()] == [("AGENTS.md:1", ())]
+
+
+def test_a_log_speaks_of_its_day_and_another_note_of_the_present(root, synced):
+    text = "# Notes\n\n## 2025-03-04 Sessions\n\nSessions are in `src/cache.py`.\n"
+    text += "\n## 2025-03-05 Mail\n\nMail goes out at night.\n"
+    commit(root, "Write", {"memory-bank/audit-log.md": text, "memory-bank/techContext.md": text})
+    commit(root, "Drop", delete=["src/cache.py"])
+    assert [(c.memory_path, c.copies) for c in synced()] == [("memory-bank/techContext.md:5", ())]
+
+
+def test_an_archived_namesake_makes_no_name_ambiguous(root, synced):
+    files = {"web/urls.py": "a = 1\n", "archive/v1/urls.py": "b = 2\n"}
+    commit(root, "Write", files | {"AGENTS.md": "For addresses see `urls.py`.\n"})
+    assert synced() == []
+    commit(root, "Add", {"admin/urls.py": "c = 3\n"})
+    assert [conflict.description for conflict in synced()] == [
+        "urls.py fits 2 places in the code."
+    ]
+
+
+def test_a_name_listed_among_the_projects_own_may_be_written_after_its_last_use(root, synced):
+    commit(root, "Add", {"src/steps.py": py("open_cart", "pay_cart") + "run(ship_cart)\n"})
+    commit(root, "Drop", {"src/steps.py": py("open_cart", "pay_cart")})
+    commit(root, "Write", {"AGENTS.md": "Steps: `open_cart`, `pay_cart` and `ship_cart`.\n"})
+    assert [(c.name, c.severity) for c in synced()] == [("ship_cart", MEDIUM)]
 
 
 def test_a_heading_above_several_sections_is_one_finding(root, synced):

@@ -31,6 +31,7 @@ _REPORT_NAME = re.compile(
     r"|session[-_ ](?:summary|log|notes)|refactor\w*|fix(?:es)?|log)(?![a-z])",
     re.IGNORECASE,
 )
+_DATED_HEADING = re.compile(r"(?m)^#+ \W*20\d\d-[01]\d-[0-3]\d\b")
 _MEANT_TO_LAST = ("instruction", "decision", "learning", "feedback", "preference")
 _NOT_IN_FORCE = re.compile(
     r"^[^\w\n]*(?:status\W{1,12}(?:superseded|deprecated|rejected|proposed|draft|withdrawn|obsolete)"
@@ -107,10 +108,14 @@ class ParsedEntry:
 def _frame_of(entry: Entry) -> Frame:
     """Judge a whole entry by the headings in its topic, its category and its file's name."""
     decision = entry.category == "decision"
-    frames = [heading_frame(part, decision) for part in re.split(" [·>›/] ", entry.topic)]
+    headings = re.split(" [·>›/] ", entry.topic)
+    frames = [heading_frame(heading, decision) for heading in headings]
     name = basename(entry.origin.path) if entry.origin and entry.origin.is_note else ""
     if entry.category not in _MEANT_TO_LAST and _REPORT_NAME.search(name):
-        frames.append(Frame.RECORD)
+        # In a log, even the present tense under a date speaks of that day.
+        texts = (*(f"# {heading}" for heading in headings), entry.details or "")
+        is_dated = any(map(_DATED_HEADING.search, texts))
+        frames.append(Frame.HEDGED if is_dated else Frame.RECORD)
     return max(frames)
 
 

@@ -20,7 +20,8 @@ MAX_SENTENCE = 1_000
 _URL = re.compile(r"(?:\[[^\[\]]*\]\()?(?:\b[a-z][a-z+]{1,9}://|\bwww\.|\bgit@)[^\s)>`]*")
 _NAME = re.compile(
     r"`[^`]+`|(?<![\w/.-])(?!e\.g\b|i\.e\b)"
-    r"(?:[\w.@~-]*/[\w/.@\[\]-]*[\w/]|\w[\w-]*(?:\.[A-Za-z]\w*)+|\w+_\w+|[A-Z]?[a-z]+[A-Z]\w*)",
+    r"(?:[\w.@~-]*/[\w/.@\[\]-]*[\w/]|\w[\w-]*(?:\.[A-Za-z]\w*)+|\w+_\w+|[A-Z]?[a-z]+[A-Z]\w*"
+    r"|[A-Z]{3,}[a-z]{2}\w*)",
     re.ASCII,
 )
 _CLAUSE_END = re.compile(
@@ -63,7 +64,8 @@ _REMOVAL = _keywords(
     r"|(?:is|are) (?:missing|history)|(?:is|are) now (?:called|named|§+)|in favou?r of"
     r"|entfernt|gelöscht|supprimée?s?|eliminad[oa]s?|removid[oa]s?",
     "删除|删掉|移除|废弃|弃用|不再|重命名|迁移|改为|替换|削除|廃止|삭제|제거|удал[её]н"
-    "|§ ?(?:->|→|=>) ?§",
+    # One arrow is a replacement, and a chain of them is a flow.
+    "|^[^→>]*§ ?(?:->|→|=>) ?§(?!.*(?:->|→|=>))",
 )
 _PAST = _keywords(
     r"was|were|had|did|wasn't|weren't|didn't|(?<!is )(?<!are )(?<!be )used to|formerly|previously"
@@ -153,6 +155,10 @@ _HEDGED_PHRASE = re.compile(
     r"\b(?:no|than|without|over(?! (?:an?|the) ))\b(?![\w-]).*?(?=, | (?:is|are|go|goes) |$)"
     r"|\b(?:if|unless)\b[^,]*"
 )
+# "First seen: review 4 — § calls §" tells what was there that day, in whatever tense.
+_SIGHTING = re.compile(
+    r"\W*(?:(?:first|last) (?:seen|found|noticed)|observed|spotted)\b[^:§]{0,30}:"
+)
 _IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b")
 # "Redux is not used here."
 _DENIED = _keywords(
@@ -185,7 +191,7 @@ _DOUBTING_HEADING = re.compile(
     r"^\W*options\W*(?:$|[:(—–-] )|\b(?:naming|milestones?)\b|里程碑|マイルストーン"
 )
 _RECORD_HEADING = re.compile(
-    r"^\W*(?:done|completed?|fixed|resolved)\W*(?:$|[:(—–-] )"
+    r"^\W*(?:done|completed?|fixed|resolved|applied \w+|\w+ applied)\W*(?:$|[:(—–-] |\()"
     r"|\b(?:recent(?:ly)?|latest|last|previous|past|key) (?:\w+ )?(?:change|complet|update|fix|work"
     r"|session|accomplish|achievement|development|improvement|addition)\w*"
     r"|\b(?:completed|accomplishments|changes made|files? (?:changed|modified|created|updated)"
@@ -232,7 +238,7 @@ def mark_hedges(sentence: EntrySentence, previous: EntrySentence | None) -> None
             sentence.hedge(0, len(text))
         return
     words = _mask_names(_URL.sub(lambda url: "_" * len(url[0]), text))
-    if text.endswith(("?", "？")) or _IF_THERE.search(words):
+    if text.endswith(("?", "？")) or _IF_THERE.search(words) or _SIGHTING.match(words):
         sentence.hedge(0, len(text))
     elif (
         words.lstrip("* ")[:1] in ("❌", "🚫")

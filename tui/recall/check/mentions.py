@@ -19,7 +19,7 @@ _FILE_NAME = re.compile(
     r"|sh|sql|vue|svelte|astro|html|s?css|less|json[c5]?|ya?ml|toml|ini|cfg|conf|xml|mdx?|rst|txt"
     r"|png|jpe?g|svg|gif|webp|csv|properties"
     r"|ps1|bat|mdc|ipynb|jsonl|csproj|sln|erb|j2|nix|zig|plist|xaml|razor|cmake|sol|gd|jl|hs"
-    r"|proto|graphql|prisma|tf|gradle|lock)$|^(?:Makefile|Dockerfile|Procfile|Jenkinsfile)$"
+    r"|storyboard|xib|xcconfig|proto|graphql|prisma|tf|gradle|lock)$|^(?:Makefile|Dockerfile|Procfile|Jenkinsfile)$"
     r"|^\.\w+(?:rc|ignore)$|\.(?:example|sample|template|gemspec)$"
 )
 _PLACEHOLDER = re.compile(

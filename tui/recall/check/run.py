@@ -16,6 +16,7 @@ from recall.check.rules.commands import CommandRule
 from recall.check.rules.moments import MomentRule
 from recall.check.rules.packages import PackageRule
 from recall.check.rules.paths import PathRule
+from recall.check.rules.pins import PinRule
 from recall.check.rules.releases import ReleaseRule
 from recall.check.rules.symbols import SymbolRule
 from recall.check.statements import EntryProfile
@@ -40,6 +41,7 @@ _RULES = (
     VaguenessRule,
     MomentRule,
     ReleaseRule,
+    PinRule,
 )
 
 

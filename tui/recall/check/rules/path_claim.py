@@ -17,6 +17,8 @@ _MADE_LATER = re.compile(
     r"(?i)(?<![a-z])(?:generat|outputs?|artifact|logs?\b|caches?\b|te?mp\b|uploads?|download|saved?"
     r"|writ(?:e|ten)|creat|optional|ignored|local\b|runtime|results?|reports?|backups?)"
 )
+# A command that reads a file of the project: `docker compose -f a.yml`, `uv run a.py`.
+_RUNS = re.compile(r"(?:\b(?:compose|env create) -f|\binstall -r|^(?:uv run|python3?|node|bash))$")
 _OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
 _DESCRIBES = re.compile(r"\** ?[-–—:] ")
 _FOLDER_NOTE = re.compile(r"[A-Z]+\.md")
@@ -67,6 +69,10 @@ class PathClaim(Claim):
         is_ours = self.is_folder or language_family(self.name)
         return bool(self.among_real and is_described and is_ours and not _MADE_LATER.search(text))
 
+    @property
+    def is_run(self) -> bool:
+        return self.style is Style.SHELL and bool(_RUNS.search(self.mention.before))
+
     def may_shorten(self, path: str) -> bool:
         """Tell whether the name can be a tail of this path, seen from where the note is."""
         folder, note = self.base_folder, name_of(self.ref.file)
@@ -82,7 +88,7 @@ class PathClaim(Claim):
         mention = self.mention
         if mention.is_placeholder or self.is_doubted or self.ref.is_design:
             return False
-        if mention.is_link or self.pointed_at:
+        if mention.is_link or self.pointed_at or (self.is_run and "/" not in self.name):
             return True
         # `../a.js` starts at some file of code, and `.tool/a.json` is each user's own.
         if not self.is_marked or self.style is Style.COMMENT or self.written.startswith(".."):

@@ -247,7 +247,7 @@ class PathRule(CodeRule):
         if claim.mention.is_link and "." in name_of(name):
             return list(claim.whole_paths)
         if "/" not in name:
-            return list(claim.whole_paths) if claim.heads_an_item else []
+            return list(claim.whole_paths) if claim.heads_an_item or claim.is_run else []
         # A file of code may also lie in a folder that is missing.
         for folder in list(folders_above(name))[: None if language_family(name) else 1]:
             if homes := [home for home in paths.ending_in(folder) if home in paths.folders]:
@@ -343,7 +343,7 @@ def _rename_finding(claim: PathClaim, former: str, commit: Commit, new: str) -> 
 
 
 def _several_files(parsed: ParsedEntry, claim: PathClaim, namesakes: list[str]) -> Finding | None:
-    files = [path for path in namesakes if not is_side_code(path)]
+    files = [path for path in namesakes if not (is_side_code(path) or is_archived(path))]
     if not 1 < len(files) <= MAX_NAMESAKES or not language_family(claim.name):
         return None
     if _CONVENTIONAL.match(claim.name) or is_disambiguated(claim, context_words(parsed), files):

@@ -248,7 +248,9 @@ class SymbolRule(CodeRule):
         is_telling = (
             is_code and is_ours and not (is_prefix or claim.is_doubted) and _COMPOUND.search(name)
         )
-        if not (is_telling and self.project.named_before(claim, name, commit)):
+        if not is_telling or not (
+            self.project.named_before(claim, name, commit) or self._looks_like_ours(claim, scan)
+        ):
             return _not_in_cited_file(claim, scan)
         return Finding(
             kind=ConflictKind.SYMBOL_GONE,
