@@ -284,9 +284,7 @@ def test_an_archived_namesake_makes_no_name_ambiguous(root, synced):
     commit(root, "Write", files | {"AGENTS.md": "For addresses see `urls.py`.\n"})
     assert synced() == []
     commit(root, "Add", {"admin/urls.py": "c = 3\n"})
-    assert [conflict.description for conflict in synced()] == [
-        "urls.py fits 2 places in the code."
-    ]
+    assert [conflict.description for conflict in synced()] == ["urls.py fits 2 places in the code."]
 
 
 def test_a_name_listed_among_the_projects_own_may_be_written_after_its_last_use(root, synced):
