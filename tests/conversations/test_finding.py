@@ -217,3 +217,10 @@ def test_file_finds_the_entries_that_name_mirror_or_cover_it(workspace, db, home
     assert topics("src/api/hooks.py") == {"whole", "tail", "types"}
     assert topics(".claude/rules") == {"types"}
     assert topics("docs") == set()
+
+
+def test_a_saved_plan_is_named_by_its_heading(kept):
+    kept.put([person("Implement the following plan:\n\n# Drop the cache\n\nIt hides bugs.")])
+    kept.sync()
+    draft = conversations.draft_from(kept.workspace, kept.get(), kept.messages()[0])
+    assert draft.topic == "Drop the cache"

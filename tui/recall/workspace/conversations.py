@@ -189,12 +189,12 @@ def memories_from(workspace: Workspace, conversation: Conversation) -> list[Entr
 @_naming_the_file
 def draft_from(workspace: Workspace, conversation: Conversation, message: Message) -> Draft:
     """Make a memory of a message, with a source that leads back to it."""
-    from recall.text.sentences import headline
+    from recall.conversations.titles import title_of
 
     text = document.spoken_text(message)
     summary = shorten(" ".join(text.split()), _SUMMARY_LENGTH)
     return Draft(
-        topic=headline(text) or conversation.title,
+        topic=title_of("", [text], "", "") or conversation.title,
         summary=summary,
         details=None if summary == text else text,
         project_id=conversation.project or None,
