@@ -261,6 +261,7 @@ def test_fixtures_samples_and_copies_are_not_the_projects_memory(db, home):
         saying_their_names(*ours, *not_ours, "web/templates/email/hello.html")
         | {f"{folder}/package.json": "{}" for folder in packages}
         | {
+            "templates/react/template.json": "{}",
             "templates/AGENTS.md": "# {{PROJECT_NAME}}\nDescribe it.",
             ".gitattributes": "libs/** linguist-vendored\nAGENTS.md linguist-generated\n",
         },

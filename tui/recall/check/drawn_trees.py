@@ -24,11 +24,15 @@ def drawn_paths(lines: list[str]) -> dict[int, str]:
         return {}
     paths: dict[int, str] = {}
     above: list[tuple[int, str]] = []
+    remark = 0  # the column at which the last name's remark starts
     for at, line in enumerate(lines):
         if not (found := matches.get(at)):
             above = [] if line.startswith("#") else above  # a caption starts another tree
             continue
         column, name = found.end("indent"), found["name"].rstrip(",:")
+        if has_branches and 0 < remark <= column and not _BRANCH.search(found["indent"]):
+            continue  # the remark goes on
+        remark = len(line) - len(found["rest"].lstrip()) if found["rest"].strip() else 0
         above = [folder for folder in above if folder[0] < column]
         if at in nodes or name.endswith("/"):
             paths[at] = "/".join([*(part.strip("/") for _, part in above if part), name])

@@ -123,7 +123,7 @@ _OTHER_PROJECT = _keywords(
     r"|(?:on|in) (?:the )?(?:\S+ )?(?:branch|fork)(?! of)|(?:only )?on §+ (?:only|branch)"
     r"|your (?:own|app|project|application|code)"
     r"|(?:is|as|just|only) (?:an? )?(?:example|placeholder|illustration)|hypothetical|made-up",
-    r"\b(?<!the)(?<!our)(?<!this) repo(?='s|:| has| uses| keeps)",
+    r"の\w{0,2}例\W*$|\b(?<!the)(?<!our)(?<!this) repo(?='s|:| has| uses| keeps)",
 )
 _BEFORE_A_NAME = r"(?= (?:an? |the |to )?(?:new )?(?:\w+ )?(?<! in )(?<! to )(?<! via )§)"
 # These hedge only what follows them: in "use §, not §" the first name is a claim.
@@ -135,8 +135,8 @@ _HEDGES_THE_REST = _keywords(
     r"|(?:not|never|cannot|\w+n't)(?! (?:ever )?(?:hand-)?(?:edit|modify|touch|change|bypass|skip"
     r"|forget)| \w+ the [\w ]+ (?:in|of) §| call §+ (?:outside|without|before|after|twice))"
     r"|nor|neither|avoid|stop|ban(?:ned)?|replaces|supersedes|similar to|inspired by"
-    r"|(?:old|former|legacy|previous|original|removes?|deletes?|drops?|rename|replace|create"
-    rf"|restore|creates|generates|writes|emits|produces|outputs|scaffolds){_BEFORE_A_NAME}"
+    r"|(?:old|former|legacy|previous|original|(?:remov|delet)(?:es?|ing)|drops?|rename|replace"
+    rf"|create|restore|creates|generates|writes|emits|produces|outputs|scaffolds){_BEFORE_A_NAME}"
     r"|(?:writes|written|saved|emitted|generated|output) (?:\w+ )?(?:to|into|as)",
     "例如|比如|不要|不用|禁止|例えば|旧(?= ?§)",
 )
@@ -163,7 +163,9 @@ _IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available
 # "Redux is not used here."
 _DENIED = _keywords(
     r"(?:is|are)(?: not|n't) (?:\w+ )?(?:used|allowed|installed|needed|supported|part|there|here|in"
-    r"|an? (?:option|dependency))|(?:is|are) (?:banned|forbidden|overkill|optional|too \w+)"
+    r"|an? (?:option|dependency))|(?:is|are) (?:banned|forbidden|overkill|optional|too \w+)",
+    # Japanese and Korean negate at the end of the sentence.
+    r"(?:ない(?:でください|こと)?|ません|禁止|않는다|않습니다|마세요|금지)\W*$",
 )
 # A standing decision, though told in the past tense: what follows is a claim again.
 _CHOSEN = re.compile(r"\b(?:switched|migrated|moved|upgraded)\b(?: from \S+(?: \S+)?)? to |\bnow ")
@@ -180,7 +182,8 @@ _HEDGING_HEADING = re.compile(
     r"^\W*(?:to-?dos?|next(?: steps?| up)?|roadmap|plans?|ideas?|backlog|wishlist|drafts?|history"
     r"|pending|before|old|rfc)\W*(?:$|[:(—–-] )"
     r"|^\W*(?:planned|future|upcoming|propos\w+|removed|dropped|retired|deprecated|rejected|former"
-    r"|what's (?:left|next)|migrat\w+ (?:from|off|guide|notes)"
+    r"|(?:forbidden|banned|prohibited)(?! to)|what's (?:left|next)"
+    r"|migrat\w+ (?:from|off|guide|notes)"
     r"|why (?:not|we (?:left|dropped|removed))|v?\d+\.\d+\.\d+)\b"
     r"|\b(?:change ?log|release notes|examples?|alternatives|post-?mortem|retrospective"
     r"|(?:incident|outage)(?! (?:runbook|playbook|response))"

@@ -73,6 +73,8 @@ SERVICES = re.compile(
     r"|memcached|rabbitmq|stripe|twilio|sentry|openai|anthropic|docker|kubernetes|firebase|supabase"
     r"|graphql|grpc|neo4j|clickhouse|datadog|slack|github|vault|consul|minio|auth0|vercel|aws|azure"
 )
+# A package that is named after a standard, whose version is what "UUID v4" or "YAML 1.2" gives.
+STANDARDS = re.compile(r"uuid|ya?ml|toml|http|oauth2?|openapi|swagger|jsonschema|semver|tls|mqtt")
 # Packages named by an everyday word, which counts as the package only where it can be nothing else.
 ORDINARY_WORDS = re.compile(
     r"requests?|moment|express|next|click|black|rich|arrow|mock|debug|path|node|go|rocket|warp|echo"

@@ -20,6 +20,7 @@ _TESTS = re.compile(r"_*(?:tests?|specs?|e2e|evals?|bench(?:marks?)?)_*")
 _TEST_SUITE = re.compile(r"test|spec|e2e|end|integration|unit|perf|load|smoke|playwright|cypress")
 _TEST_INPUT = re.compile(r"data|resources|assets|inputs?|golden|snapshots|projects|repos|dummy")
 _TEMPLATES = re.compile(r"[_.]?(?:(?:project|app)[_-])?(?:template|scaffold|skeleton|starter)s?")
+_TEMPLATE_SETTINGS = re.compile(r"(?:template|meta(?:data)?|manifest)\.(?:json|ya?ml|toml)")
 _EXAMPLES = re.compile(r"_?(?:example|sample|demo|boilerplate)s?")
 _PLACEHOLDER = re.compile(r"[{\[<] ?(?:your[ _-])?project[ _-]?name", re.IGNORECASE)
 _LINGUIST_ATTRIBUTES = ("linguist-vendored", "linguist-generated")
@@ -78,4 +79,5 @@ def _is_package(folder: Path) -> bool:
 
 
 def _holds_only_markdown(folder: Path) -> bool:
-    return all(name.startswith(".") or name.endswith(".md") for name in _names_in(folder))
+    names = (name for name in _names_in(folder) if not _TEMPLATE_SETTINGS.fullmatch(name))
+    return all(name.startswith(".") or name.endswith(".md") for name in names)

@@ -3,7 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from recall.check.known_packages import LOCK_FILES, ORDINARY_WORDS, RIVAL_LIBRARIES, SERVICES
+from recall.check.known_packages import (
+    LOCK_FILES,
+    ORDINARY_WORDS,
+    RIVAL_LIBRARIES,
+    SERVICES,
+    STANDARDS,
+)
 from recall.check.sentence import EntrySentence
 
 _USES = re.compile(
@@ -128,7 +134,7 @@ class PackageMention:
             return None  # "FastAPI is a framework for Python 3.7+"
         if named["sign"] in ("@", "==", "<"):
             return named
-        if SERVICES.fullmatch(self.name):
+        if SERVICES.fullmatch(self.name) or STANDARDS.fullmatch(self.name):
             return None
         if named["mark"] or "." in named["number"]:
             return named

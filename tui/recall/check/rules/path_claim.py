@@ -20,6 +20,8 @@ _MADE_LATER = re.compile(
 # A command that reads a file of the project: `docker compose -f a.yml`, `uv run a.py`.
 _RUNS = re.compile(r"(?:\b(?:compose|env create) -f|\binstall -r|^(?:uv run|python3?|node|bash))$")
 _OF_SEVERAL_WORDS = re.compile(r"[A-Za-z][-_][A-Za-z]|[a-z][A-Z]")
+# A protocol's method or a module's member: `rooms/sendText`, `lib/net.isLocal`.
+_ENDS_IN_A_SYMBOL = re.compile(r"[/.][a-z]+[A-Z]\w*$")
 _DESCRIBES = re.compile(r"\** ?[-–—:] ")
 _FOLDER_NOTE = re.compile(r"[A-Z]+\.md")
 
@@ -87,6 +89,8 @@ class PathClaim(Claim):
         """Tell whether the words alone show that it is meant to be in the repository."""
         mention = self.mention
         if mention.is_placeholder or self.is_doubted or self.ref.is_design:
+            return False
+        if _ENDS_IN_A_SYMBOL.search(self.name) and not self.is_folder:
             return False
         if mention.is_link or self.pointed_at or (self.is_run and "/" not in self.name):
             return True

@@ -132,8 +132,10 @@ class PathRule(CodeRule):
             is_file = "." in name_of(rest) and rest.partition("/")[0] in self.project.paths.folders
             return rest if is_file or rest in self.project.deleted else path
         # A tree often starts at the name of the repository, or at some "project-root".
-        if mention.sentence.style is Style.TREE and rest and not self._was_ever(top):
-            return rest
+        if mention.sentence.style is Style.TREE and rest:
+            is_only_at_root = rest in self.project.paths and top not in self.project.paths
+            is_root = is_only_at_root and not self._was_ever(path)
+            return rest if is_root or not self._was_ever(top) else path
         return path
 
     def _was_ever(self, tail: str) -> bool:
@@ -164,7 +166,7 @@ class PathRule(CodeRule):
             for path in deleted.ending_in(name)
             if (path in deleted.files or (claim.is_folder if is_bare else claim.is_marked))
             and not (
-                (is_bare or "node_modules/" in path)
+                (is_bare or "node_modules/" in path or (path in deleted.files and "." not in name))
                 and is_side_code(path)
                 and not is_side_code(name)
             )

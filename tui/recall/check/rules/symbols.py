@@ -40,6 +40,7 @@ _QUOTED_NAME = re.compile(r"`(\w+)(?:\(\))?`")
 _KIND_OF_CODE = re.compile(
     r"(?:class|component|hook|service|model|schema|struct|interface|function|method|job)\b"
 )
+_SIGNATURE = re.compile(r"`\w+\([\w, ]*\)`")  # alone on its line, as in a reference
 _LAST_HUMP = re.compile(r"(?<=[a-z])[A-Z][a-z]{2,}$")
 _LOWER_CAMEL = re.compile(r"[a-z]+[A-Z][a-z]")
 _MIN_FAMILY = 2
@@ -294,6 +295,8 @@ class SymbolRule(CodeRule):
             return False
         own = sum(bool(scan.definitions.get(peer)) for peer in claim.peers)
         if own >= _MIN_FAMILY and 2 * len(claim.peers & scan.symbols) >= len(claim.peers):
+            return True
+        if own and _SIGNATURE.fullmatch(claim.says):
             return True
         if not (name[0].isupper() and (ending := _LAST_HUMP.search(name))):
             return False
