@@ -35,12 +35,16 @@ def version_of(db: Database) -> int:
         version = db.value("SELECT version FROM recall_state") if state else 0
     if not isinstance(version, int):
         raise damaged_error(db.path)
-    if version > VERSION:
+    refuse_newer(db, version, VERSION)
+    return version
+
+
+def refuse_newer(db: Database, version: int, known: int) -> None:
+    if version > known:
         raise StoreError(
             f"{db.path} was written by a newer recall (format {version}; this one reads up to "
-            f"{VERSION}): upgrade recall."
+            f"{known}): upgrade recall."
         )
-    return version
 
 
 def migrate(db: Database) -> None:

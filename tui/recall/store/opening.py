@@ -10,10 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from recall.codebase.globs import scope_covers
 from recall.model.errors import NoStore, StoreBusy, StoreError
 from recall.store import migrations, specwright
 from recall.store.connection import Database, damaged_error, translate_errors
-from recall.text.file_mentions import names_path, scope_covers
+from recall.text.file_mentions import names_path
 
 _Kind = TypeVar("_Kind", bound=Database)
 

@@ -1,9 +1,7 @@
-"""Finding the files that a text names, and telling whether a text or a scope is about a file."""
+"""Finding the files that a text names, and telling whether a text is about a file."""
 
 import posixpath
 import re
-from collections.abc import Callable
-from functools import lru_cache
 from pathlib import PurePath
 
 # Not compiled here, since every command loads this module.
@@ -42,29 +40,3 @@ def names_path(text: str, path: str) -> bool:
 def _what_follows(path: str) -> str:
     # A folder such as `docs` is an everyday word too, unless a slash or a backtick follows it.
     return "(?=[/`])" if path.isalpha() and path.islower() else r"(?![\w@+-]|\.\w)"
-
-
-def scope_covers(scope: str, path: str) -> bool:
-    """Tell whether a rule's globs apply to this file, or to something in this folder."""
-    return _matcher(scope)(path) or f", {path}/" in f", {scope}"
-
-
-@lru_cache(256)
-def _matcher(scope: str) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(
-            each for glob in scope.split(", ") for each in _without_braces(glob)
-        )
-    except (ValueError, re.error):
-        return lambda path: False
-    return lambda path: spec.match_file(path) or spec.match_file(f"{path}/")
-
-
-def _without_braces(glob: str, depth: int = 3) -> list[str]:
-    if not (depth and (group := re.search(r"\{([^{}]{1,200})\}", glob))):
-        return [glob]
-    before, after = glob[: group.start()], glob[group.end() :]
-    choices = (before + choice + after for choice in group[1].split(",")[:20])
-    return [each for choice in choices for each in _without_braces(choice, depth - 1)]

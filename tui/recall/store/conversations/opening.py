@@ -78,11 +78,7 @@ def version_of(file: Database) -> int:
         is_ours = file.value("PRAGMA application_id") == _APPLICATION_ID
         if not is_ours and file.value("SELECT 1 FROM sqlite_master"):
             raise StoreError(f"{file.path} belongs to another program: move it away.")
-    if version > VERSION:
-        raise StoreError(
-            f"{file.path} was written by a newer recall (format {version}; this one reads up to "
-            f"{VERSION}): upgrade recall."
-        )
+    migrations.refuse_newer(file, version, VERSION)
     return version
 
 
