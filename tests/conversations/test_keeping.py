@@ -403,3 +403,14 @@ def test_a_read_only_file_is_searched_as_it_is(kept, db):
     path_beside(db.path).chmod(0o400)
     kept.put(STEPS, 2)
     assert len(json.loads(recall("conversations", "jitter", "--json").stdout)) == 1
+
+
+def test_a_task_that_claude_queues_is_not_the_persons_message(kept):
+    task = '{"task_id":"a1","description":"Look around","task_type":"local_agent"}'
+    records = [said("user", "Go")]
+    for text in (task, "Mind the tests"):
+        queued = {"type": "queue-operation", "operation": "enqueue", "content": text}
+        records += [queued, {"type": "queue-operation", "operation": "remove"}]
+    write(kept.put([]), in_session(records, kept.folder, kept.id(1)))
+    kept.sync()
+    assert kept.texts() == ["Go", "Mind the tests"]

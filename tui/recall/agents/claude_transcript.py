@@ -45,6 +45,7 @@ _BEFORE_A_SUMMARY = re.compile(
     r"\AThis session is being continued.*\s+(?:Analysis:(?s:.*?)\nSummary:|Summary:)?"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?: |$)")
+_TASK_STARTED = re.compile(r'\{"task_id":.*"task_type":"\w+"\}$')  # queued beside what is typed
 _NOT_RUN_PREFIXES = (
     *("The user doesn't want to", "[Request interrupted", "Permission to use"),
     *("<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled"),
@@ -141,7 +142,8 @@ class _Reading:
 
     def _delivered(self, text: str, time: str, kind: str) -> Iterator[TranscriptEvent]:
         """Yield a queued message once, though two types of record may tell of it."""
-        if self.delivered.pop(text[:500], kind) == kind and not _SLASH_COMMAND.match(text):
+        is_message = not (_SLASH_COMMAND.match(text) or _TASK_STARTED.match(text))
+        if self.delivered.pop(text[:500], kind) == kind and is_message:
             hold(self.delivered, text[:500], kind)
             yield Metadata(time=time)
             yield from _from_the_person([text])
