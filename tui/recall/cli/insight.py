@@ -1,4 +1,4 @@
-"""The commands that report on the memory: ask, check, stale, history and viz."""
+"""The commands that report on the memory: check, stale, history and viz."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ from recall.cli.mending import WriteFlags, settle_conflicts, write_options
 from recall.cli.options import (
     ENTRY_ID,
     FilterFlags,
-    count_accesses,
     filter_options,
     json_option,
     limit_option,
@@ -35,29 +34,6 @@ if TYPE_CHECKING:
     from recall.check.run import CheckReport
     from recall.insight.timeline import Decision
     from recall.model.conflict import Conflict
-
-
-@click.command(
-    "ask",
-    epilog="""\b
-Examples:
-  recall ask "How do we retry failed webhooks?"
-  recall ask "Which state library do we use?" --no-global --json""",
-)
-@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
-@filter_options
-@json_option
-def ask_command(words: tuple[str, ...], where: FilterFlags, as_json: bool) -> None:
-    """Answer a question with quoted evidence, conflicts and open questions."""
-    from recall.workspace import context
-
-    with opened() as workspace, progress_bar() as progress:
-        answer = context.ask(workspace, " ".join(words), where.filters(workspace), progress)
-        count_accesses(workspace, answer.entry_ids)
-    if as_json:
-        print_json(answer.to_json())
-    else:
-        print_text(answer.text.rstrip("\n"))
 
 
 @click.command(

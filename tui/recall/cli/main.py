@@ -24,7 +24,7 @@ _LAYOUT = {
     "Write": {"write": "add edit link archive restore purge", "log": "log undo"},
     "Agents": {"agents": "mcp hook setup load", "inspect": "inspect"},
     "Sources": {"sources": "sync import export backup"},
-    "Insight": {"insight": "ask check stale history viz", "status": "status"},
+    "Insight": {"ask": "ask", "insight": "check stale history viz", "status": "status"},
     "Capture": {"generate": "tips compact guides docs style-skill"},
     "Set up": {"settings": "semantic completion"},
 }
