@@ -217,3 +217,25 @@ def test_a_file_that_the_agent_rewrote_meanwhile_is_left_alone(home):
     with pytest.raises(RecallError, match="changed a moment ago"):
         setup.apply(change)
     assert read(change.path) == {"numStartups": 2}
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "prompt", "tool", "matcher", "timeout"),
+    [
+        ("claude", ".claude/settings.json", "UserPromptSubmit", "PostToolUse", "Read", 3),
+        ("codex", ".codex/hooks.json", "UserPromptSubmit", "PostToolUse", "Bash", 3),
+        ("gemini", ".gemini/settings.json", "BeforeAgent", "AfterTool", "^read_file$", 3000),
+    ],
+)
+def test_reminders_stay_until_they_are_turned_off(
+    home, agent, name, prompt, tool, matcher, timeout
+):
+    run("setup", agent, "--reminders")
+    run("setup", agent)
+    hooks = read(home / name)["hooks"]
+    assert hooks[tool] == [{"matcher": matcher, **hooks[prompt][0]}]
+    assert hooks[prompt][0]["hooks"][0]["timeout"] == timeout
+    assert setup.wired(home / "shop")[0].parts == ("server", "start hook", "reminders")
+    run("setup", agent, "--no-reminders")
+    assert list(read(home / name)["hooks"]) == ["SessionStart"]
+    assert "leave out --reminders" in run("setup", "cursor", "--reminders", code=1).stderr

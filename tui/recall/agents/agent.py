@@ -20,6 +20,7 @@ HookEvent = dict[str, Any]
 
 SESSION_START = "SessionStart"
 START_SECONDS = 10
+REMINDER_SECONDS = 3
 
 
 class QueryDatabase(Protocol):
@@ -159,7 +160,7 @@ class Loading(NamedTuple):
     confirmed: bool = True
 
 
-def standard_hook_entry(event: str, command: str, timeout: int) -> dict[str, Any]:
+def standard_hook_entry(command: str, timeout: int) -> dict[str, Any]:
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
 
 
@@ -171,13 +172,21 @@ class Hooks(NamedTuple):
     """An agent's hook events, their limits and their JSON. The defaults are what most share."""
 
     start_event: str | None = SESSION_START
+    # The events for reminders: with each prompt, and after a tool.
+    prompt_event: str | None = "UserPromptSubmit"
+    tool_event: str | None = "PostToolUse"
+    # For some events, the pattern that limits when our hook runs, such as a tool's name.
+    matchers: Mapping[str, str] = {}
+    # The tool that reads a file, and the tool that runs a shell line.
+    read_tool: str = "Read"
+    shell_tool: str = "Bash"
     # The events before a compaction and at the end of a conversation, with their time limits.
     capture_seconds: Mapping[str, int] = {}
     # The longest reply that reaches the model whole.
     max_chars: int = 10_000
     max_tokens: int | None = None
-    # Builds an item of the settings' `hooks` from the event, the command and its seconds.
-    entry: Callable[[str, str, int], dict[str, Any]] = standard_hook_entry
+    # Builds an item of the settings' `hooks` from the command and its seconds.
+    entry: Callable[[str, int], dict[str, Any]] = standard_hook_entry
     # Builds the reply that adds context, from the event and the text.
     reply: Callable[[str, str], dict[str, Any]] = standard_reply
     # Tells whether an event looks like this agent's.
@@ -185,6 +194,15 @@ class Hooks(NamedTuple):
     # Where it names its working folder besides `cwd`: a variable, or a list in the event.
     folder_variable: str | None = None
     folders_key: str | None = None
+
+    @property
+    def reminder_events(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.prompt_event, self.tool_event)))
+
+    def seconds(self, event: str) -> int:
+        """Return how long the agent is told to wait for our hook."""
+        usual = REMINDER_SECONDS if event in self.reminder_events else START_SECONDS
+        return self.capture_seconds.get(event, usual)
 
 
 class SettingsFiles(NamedTuple):

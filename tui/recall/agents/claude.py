@@ -215,7 +215,9 @@ CLAUDE = Agent(
         defers_tools=True,
     ),
     hooks=Hooks(
-        capture_seconds={"PreCompact": 30, "SessionEnd": 10}, folder_variable=_PROJECT_VARIABLE
+        matchers={"PostToolUse": "Read"},
+        capture_seconds={"PreCompact": 30, "SessionEnd": 10},
+        folder_variable=_PROJECT_VARIABLE,
     ),
     settings=Settings(_settings_files),
     worked_in=_worked_in,

@@ -146,6 +146,7 @@ CODEX = Agent(
     ),
     loading=Loading(_load_steps, defers_tools=True),
     hooks=Hooks(
+        matchers={"PostToolUse": "Bash"},  # it reads files only through the shell
         capture_seconds={"PreCompact": 30, "SessionEnd": 3},
         max_tokens=2_400,
         recognizes=lambda event: "rollout-" in str(event.get("transcript_path")),

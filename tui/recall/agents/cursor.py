@@ -41,7 +41,9 @@ CURSOR = Agent(
     loading=Loading(_load_steps, _rule_globs, rules_opt_in=True, confirmed=False),
     hooks=Hooks(
         start_event=_START_EVENT,
-        entry=lambda event, command, seconds: {"command": command},
+        prompt_event=None,
+        tool_event=None,
+        entry=lambda command, seconds: {"command": command},
         reply=lambda event, context: {"additional_context": context},
         recognizes=lambda event: event.get("hook_event_name") == _START_EVENT,
         folders_key="workspace_roots",

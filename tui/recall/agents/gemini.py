@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from recall.agents.agent import (
     Agent,
@@ -70,15 +69,10 @@ def _memory_folders(projects: ProjectFinder) -> Iterator[MemoryFolder]:
         yield MemoryFolder(folder, project, parent)
 
 
-def _hook_entry(event: str, command: str, seconds: int) -> dict[str, Any]:
-    # The automatic PreCompress fires before Gemini has checked whether it will compress.
-    matcher = {"matcher": "manual"} if event == _BEFORE_COMPACTION else {}
-    return matcher | standard_hook_entry(event, command, seconds * 1000)
-
-
 def _is_own_event(event: HookEvent) -> bool:
     transcript = str(event.get("transcript_path"))
-    return event.get("hook_event_name") == _BEFORE_COMPACTION or ".gemini" in transcript
+    own_events = (_BEFORE_COMPACTION, "BeforeAgent", "AfterTool")
+    return event.get("hook_event_name") in own_events or ".gemini" in transcript
 
 
 def _settings_files(root: Path | None) -> SettingsFiles:
@@ -117,8 +111,14 @@ GEMINI = Agent(
     memory=FileSet("gemini-memory", "Gemini memory", author="gemini", folders=_memory_folders),
     loading=Loading(_load_steps, import_syntax=_IMPORT),
     hooks=Hooks(
+        prompt_event="BeforeAgent",
+        tool_event="AfterTool",
+        # The automatic PreCompress fires before every request, whether it will compress or not.
+        matchers={"AfterTool": "^read_file$", _BEFORE_COMPACTION: "manual"},
+        read_tool="read_file",
+        shell_tool="run_shell_command",
         capture_seconds={_BEFORE_COMPACTION: 30, "SessionEnd": 3},
-        entry=_hook_entry,
+        entry=lambda command, seconds: standard_hook_entry(command, seconds * 1000),
         recognizes=_is_own_event,
     ),
     settings=Settings(_settings_files),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +10,23 @@ from pathlib import Path
 from recall.agents.agent import Agent, HookEvent
 from recall.agents.registry import AGENTS
 from recall.text.decoding import decode_as_agents_do
-from recall.text.json_values import as_list, as_table
+from recall.text.json_values import as_list, as_string, as_table
 
 NESTED_VARIABLE = "RECALL_NESTED"
 START_EVENTS = {agent.hooks.start_event for agent in AGENTS.values()}
 
 _WAIT_SECONDS = 0.5
 _MAX_BYTES = 16 * 1024 * 1024
+# What hooks, editors and the agents themselves put around the typed words. Compiled on first use.
+_ADDED = (
+    r"(?s)<(hook_context|system-reminder|ide_\w+)>.*?(?:</\1>|\Z)"
+    r"|\A.*## My request for Codex:|--- Content from referenced files ---.*"
+)
+# Agents open their own prompts with a tag of several words, such as <task-notification>.
+_MACHINE_MADE = (
+    r"<[a-z]+[-_][\w-]+[ >]|\[Request interrupted|Stop hook feedback:|System: Please continue"
+    r"|This session is being continued"
+)
 
 
 def read_event(descriptor: int) -> HookEvent:
@@ -62,6 +73,45 @@ def event_folder(event: HookEvent) -> Path:
     keys = filter(None, (agent.hooks.folders_key for agent in AGENTS.values()))
     listed = (folder for key in keys for folder in as_list(event.get(key)))
     return working_folder(event.get("cwd"), *listed)
+
+
+def prompt_of(event: HookEvent) -> str:
+    """Return what the person typed, which is nothing if the agent made the prompt itself."""
+    typed = re.sub(_ADDED, "", as_string(event.get("prompt"))).strip()
+    return "" if re.match(_MACHINE_MADE, typed) else typed
+
+
+def files_read(event: HookEvent, agent: Agent, folder: Path) -> list[Path]:
+    """List the files whose text the event's tool has shown. `folder` stands in for its `cwd`."""
+    tool, given = event.get("tool_name"), as_table(event.get("tool_input"))
+    # An absolute path replaces what it is joined to.
+    base = folder / as_string(event.get("cwd")) / as_string(given.get("dir_path"))
+    if tool == agent.hooks.read_tool:
+        found = [base / name] if (name := as_string(given.get("file_path"))) else []
+    elif tool == agent.hooks.shell_tool:
+        from recall.agents.shell_commands import shown_files
+
+        # Claude Code's `cwd` is the folder after the line's `cd`, the others' the one before it.
+        shown = shown_files(as_string(given.get("command")))
+        places = ((base / moved / name, base / name) for moved, name in shown)
+        found = [path for both in places if (path := next(filter(os.path.isfile, both), None))]
+    else:
+        return []
+    return list(dict.fromkeys(Path(os.path.normpath(path)) for path in found))
+
+
+def conversation_key(event: HookEvent) -> str:
+    """Name the context that a reply goes into. A subagent has one of its own."""
+    return "/".join(filter(None, (as_string(event.get(key)) for key in ("session_id", "agent_id"))))
+
+
+def forgets_context(event: HookEvent, agent: Agent) -> bool:
+    """Tell whether the conversation is compacted or cleared, and so loses what it was given."""
+    name = event.get("hook_event_name")
+    if name == agent.hooks.start_event:
+        return event.get("source") in ("compact", "clear")
+    # Gemini CLI does not start again after a compaction, and announces one before every request.
+    return name == "PreCompress" and event.get("trigger") == "manual"
 
 
 def is_nested() -> bool:

@@ -26,14 +26,15 @@ _BOM = "\ufeff"
 class SetupRequest:
     """What to set up, for the project at `root` or, without one, for the user.
 
-    `launch` is the command that starts recall; without it, recall is removed. `capture` turns the
-    hand-off hooks on or off, and None leaves them as they are.
+    `launch` is the command that starts recall; without it, recall is removed. `capture` and
+    `reminders` turn those hooks on or off, and None leaves them as they are.
     """
 
     agent: Agent
     root: Path | None
     launch: Sequence[str] | None
     capture: bool | None = None
+    reminders: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ class Wired:
 
     agent: Agent
     scope: str
-    parts: tuple[str, ...]  # of "server", "start hook" and "capture"
+    parts: tuple[str, ...]  # of "server", "start hook", "capture" and "reminders"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,8 @@ def plan(request: SetupRequest) -> list[SettingsChange]:
     agent = request.agent
     if request.capture and not agent.hooks.capture_seconds:
         raise RecallError(f"recall cannot read {agent.title}'s transcripts: leave out --capture.")
+    if request.reminders and not agent.hooks.reminder_events:
+        raise RecallError(f"{agent.title} has no hook for reminders: leave out --reminders.")
     changes = []
     for file in _files(agent, request.root):
         try:
@@ -139,6 +142,8 @@ def _wired_parts(agent: Agent, root: Path | None) -> Iterator[str]:
                     yield "start hook"
                 if any(wiring.has_hook(settings, event) for event in agent.hooks.capture_seconds):
                     yield "capture"
+                if any(wiring.has_hook(settings, event) for event in agent.hooks.reminder_events):
+                    yield "reminders"
 
 
 def _files(agent: Agent, root: Path | None) -> list[_SettingsFile]:
@@ -179,8 +184,9 @@ def _edit_json(settings: JsonDocument, file: _SettingsFile, request: SetupReques
         wiring.set_json_server(settings, agent, request.launch)
     if file.hooks and agent.hooks.start_event:
         wiring.set_hook(settings, agent, agent.hooks.start_event, request.launch)
-        for event in agent.hooks.capture_seconds:
-            wanted = request.capture
+        switches = dict.fromkeys(agent.hooks.capture_seconds, request.capture)
+        switches |= dict.fromkeys(agent.hooks.reminder_events, request.reminders)
+        for event, wanted in switches.items():
             if wanted is None:
                 wanted = wiring.has_hook(settings, event)
             wiring.set_hook(settings, agent, event, request.launch if wanted else None)

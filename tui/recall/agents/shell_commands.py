@@ -29,6 +29,7 @@ _EFFECTS = {
     **dict.fromkeys(("tee", "touch", "git restore", "git checkout"), _CHANGED),
     **dict.fromkeys(("rm", "git rm", "mv", "git mv"), _DELETED),
 }
+_SHOWS_A_FILE = ("cat", "head", "tail", "nl", "bat", "sed", "awk")
 _TAKES_A_SCRIPT = ("sed", "perl", "awk", "grep", "rg")
 _HAS_A_TARGET = ("cp", "mv", "git mv")
 _FORMATTERS = ("gofmt", "goimports", "prettier")
@@ -75,6 +76,16 @@ def shell_call(call: str, command: str, folder: str = "", tool: str = "") -> Too
         for effect in (_READ, _CHANGED, _DELETED)
     )
     return ToolCall(call, changed, deleted, read, command, tool=tool)
+
+
+def shown_files(command: str) -> Iterator[tuple[str, str]]:
+    """Yield each file whose text a shell line prints, after the folder that `cd` has led to."""
+    folder = ""
+    for words, written in _simple_commands(command):
+        if words[:1] == ["cd"] and words[1:]:
+            folder = posixpath.join(folder, words[1])
+        elif words and words[0] in _SHOWS_A_FILE and set(written) <= {"/dev/null"}:
+            yield from ((folder, path) for path, effect in _operands(words) if effect == _READ)
 
 
 def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str]]]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import tomlkit
 
-from recall.agents.agent import START_SECONDS, Agent
+from recall.agents.agent import Agent
 from recall.agents.json_editing import JsonDocument, JsonKey
 
 SERVER_NAME = "recall"
@@ -83,8 +83,9 @@ def set_hook(
             settings.set(key, value=value)
     present = settings.get("hooks", event)
     position = len(present) if isinstance(present, list) else 0
-    seconds = agent.hooks.capture_seconds.get(event, START_SECONDS)
-    settings.set("hooks", event, position, value=agent.hooks.entry(event, command, seconds))
+    matcher = {"matcher": agent.hooks.matchers[event]} if event in agent.hooks.matchers else {}
+    entry = agent.hooks.entry(command, agent.hooks.seconds(event))
+    settings.set("hooks", event, position, value=matcher | entry)
 
 
 def has_hook(settings: JsonDocument, event: str) -> bool:

@@ -105,6 +105,7 @@ def _show_last() -> None:
 Examples:
   recall setup claude --dry-run        show what would change
   recall setup claude --capture        also keep a hand-off of each conversation
+  recall setup claude --reminders      also hand over notes that bear on a prompt or a file
   recall setup codex --project         only for this project
   recall --db ~/work.db setup gemini   wire another store
   recall setup cursor --remove""",
@@ -116,22 +117,35 @@ Examples:
     default=None,
     help="Save a hand-off before each compaction and at the end. Default: leave as it is.",
 )
+@click.option(
+    "--reminders/--no-reminders",
+    default=None,
+    help="Give notes that bear on each prompt and on each file read. Default: leave as it is.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 @click.option("--remove", is_flag=True, help="Take recall's server and hooks out again.")
 def setup_command(
-    agent: str, project: bool, capture: bool | None, dry_run: bool, remove: bool
+    agent: str,
+    project: bool,
+    capture: bool | None,
+    reminders: bool | None,
+    dry_run: bool,
+    remove: bool,
 ) -> None:
     """Wire the MCP server and the start hook into an agent."""
     from recall.agents import setup
     from recall.agents.registry import AGENTS
 
-    if remove and capture is not None:
-        raise click.UsageError("--remove takes everything out; use --no-capture for capture alone.")
+    for name, switch in (("capture", capture), ("reminders", reminders)):
+        if remove and switch is not None:
+            raise click.UsageError(
+                f"--remove takes everything out; use --no-{name} for {name} alone."
+            )
     host = AGENTS[agent]
     chosen = bool(given_store())
     launch = None if remove else setup.launch_command(configured()[0], chosen)
     changes = setup.plan(
-        setup.SetupRequest(host, _project_root() if project else None, launch, capture)
+        setup.SetupRequest(host, _project_root() if project else None, launch, capture, reminders)
     )
     for change in changes:
         _print_diff(change.diff())
