@@ -5,13 +5,10 @@ from itertools import combinations, pairwise
 import pytest
 
 from recall.insight.graph import find_entity, flowchart, graph_of, neighbourhood
-from recall.insight.timeline import mermaid_timeline, timeline
-from recall.model import times
-from recall.model.entry import Importance
 from recall.model.errors import InvalidInput, NotFound
 from recall.model.history import USER
 from recall.model.view import Filters, Scope
-from recall.store import links, writing
+from recall.store import links
 from recall.store.steps import step
 from tests.support import add, recall
 
@@ -98,37 +95,6 @@ def test_a_neighbourhood_ignores_dangling_links_and_loops(db, ids):
         ("Blog", "related", False, 0),
     ]
     assert around.neighbours[2].beyond[0].topic == "Host"
-
-
-def test_what_counts_as_a_decision_and_when_it_was_taken(db):
-    def taken(topic, days, **fields):
-        return add(db, topic, created_at=times.days_ago(days), updated_at=times.now(), **fields).id
-
-    old = taken("Fixed delay", 50)
-    taken("By category", 40, category="Decision")
-    taken("By tag", 30, tags=["ADR", "security"])
-    taken("Strategic", 20, importance=Importance.STRATEGIC, category="security")
-    new = taken("Backoff: 5 tries", 10)
-    taken("Dated by its source", 0, category="decision", observed_at=times.days_ago(60))
-    taken("A tip", 1, category="tip")
-    withdrawn = taken("Withdrawn", 1, category="decision")
-    links.link(db, USER, new, old, "supersedes")
-    writing.set_archived(db, USER, [old, withdrawn], True)
-
-    def listed(**filters):
-        return [d.entry.topic for d in timeline(db, Filters(**filters), 20)[0]]
-
-    assert listed() == [
-        *("Backoff: 5 tries", "Strategic", "By tag", "By category", "Fixed delay"),
-        "Dated by its source",
-    ]
-    assert listed(since=times.days_ago(25)) == ["Backoff: 5 tries", "Strategic"]
-    assert listed(category="security") == ["Strategic", "By tag"]
-    newest, total = timeline(db, Filters(), 5)
-    assert total == 6 and newest[-1].succession() == f"superseded by #{new}"
-    events = re.findall(r"\d : (.*)", mermaid_timeline(newest))
-    assert events[0] == "Fixed delay, since superseded"
-    assert events[-1] == "Backoff#58; 5 tries, supersedes Fixed delay"
 
 
 def test_the_commands(db):

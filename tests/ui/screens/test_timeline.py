@@ -4,7 +4,8 @@ from recall.model.view import Filters, Jump
 from recall.store import links
 from recall.system.clipboard import fallback_file
 from recall.ui.screens.timeline import TimelineScreen
-from tests.support import add
+from tests.conversations import samples
+from tests.support import add, make_repository, recall
 from tests.ui.driving import browsing, showing
 
 
@@ -31,10 +32,28 @@ async def test_an_empty_timeline_fills_and_the_graph_leads_back_to_the_browser(d
     note = add(db, "A mere note")
     async with browsing(db.path, size=(80, 24)) as ui:
         await ui.press("t", "enter", "left", "v", "y")
-        assert "No decisions found." in ui.text and "supersedes link." in ui.text
+        assert "No decisions found." in ui.text and "a tag is 'decision'." in ui.text
 
         links.link(db, USER, decide(db, "Outbox", 1).id, note.id, "related")
         await ui.until("Why Outbox.")
         await ui.press("v", "j", "o")
         await ui.until(f"#{note.id} A mere note")
         assert len(ui.app.screen_stack) == 1
+
+
+async def test_a_files_story_opens_its_conversation_and_its_memory(db, home):
+    shop = make_repository(home / "shop", {"src/send.py": "send = 1"})
+    samples.write(home / ".claude/projects/-shop/s-1.jsonl", samples.claude(shop))
+    recall("sync", "--only", "conversations", cwd=shop)
+    note = add(db, "Timeouts", "src/send.py waits.", created_at="2025-06-01 12:00:00")
+    async with showing(db.path, lambda: TimelineScreen(Filters()), size=(80, 24)) as ui:
+        await ui.press("f", *"src", "enter")
+        await ui.until("2 events")
+        assert "changed it" in ui.text and "It changed src/send.py." in ui.text
+        await ui.press("enter")
+        await ui.until("Add retries to the webhook sender")
+        assert "2 events" not in ui.text
+        await ui.press("q")
+        await ui.until("2 events")
+        await ui.press("j", "enter")
+    assert ui.results == [Jump(entry_id=note.id)]

@@ -27,12 +27,13 @@ from recall.cli.options import (
 )
 from recall.cli.sources import report_problems
 from recall.model.errors import NoStore
-from recall.model.text import count, one_line, shorten
+from recall.model.secrets import masked_line
+from recall.model.text import count, one_line
 from recall.model.times import STALE_DAYS
 
 if TYPE_CHECKING:
     from recall.check.run import CheckReport
-    from recall.insight.timeline import Decision
+    from recall.insight.events import Event, History
     from recall.model.conflict import Conflict
 
 
@@ -191,48 +192,56 @@ def stale_command(
     epilog="""\b
 Examples:
   recall history --since 90d
+  recall history file:src/billing.py   its decisions, memories and conversations
   recall history --category security --json
   recall history --mermaid > decisions.mmd""",
 )
+@click.argument("words", metavar="[file:PATH]", nargs=-1)
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid timeline.")
 @limit_option(20)
 @filter_options
 @json_option
-def history_command(mermaid: bool, limit: int, where: FilterFlags, as_json: bool) -> None:
-    """List the decisions, newest first, with what superseded what."""
-    from recall.insight.timeline import HOW_TO_ADD, mermaid_timeline
-    from recall.workspace import reports
+def history_command(
+    words: tuple[str, ...], mermaid: bool, limit: int, where: FilterFlags, as_json: bool
+) -> None:
+    """List the decisions, newest first, or tell the story of one file or folder."""
+    from recall.workspace import timeline
 
     if mermaid and as_json:
         raise click.UsageError("Use only one of --mermaid and --json.")
     with opened() as workspace:
-        decisions, total = reports.timeline(workspace, where.filters(workspace), limit)
+        filters = timeline.narrowed(where.filters(workspace), words)
+        history = timeline.history(workspace, filters, limit)
     if as_json:
-        print_json([decision.to_json() for decision in decisions])
+        print_json([event.to_json() for event in history.events])
     elif mermaid:
-        print_text(mermaid_timeline(decisions))
-    elif decisions:
-        print_text(_decision_table(decisions))
-    if not decisions:
-        notice(HOW_TO_ADD)
-    elif total > len(decisions):
-        notice(f"The newest {limit:,} of {count(total, 'decision')}; --limit shows more.")
+        print_text(history.mermaid())
+    elif history.events:
+        print_text(_history_table(history))
+    if history.formerly:
+        notice(f"Formerly {masked_line(', '.join(history.formerly))}.")
+    if not history.events:
+        notice(history.why_empty)
+    elif history.total > limit:
+        which = "Showing" if history.files else "The newest"
+        notice(f"{which} {limit:,} of {history.size}; --limit shows more.")
 
 
-def _decision_table(decisions: list[Decision]) -> str:
+def _history_table(history: History) -> str:
     from recall.cli.formatting import aligned
 
-    rows = [("Date", "ID", "Decision", "Category", "Succession")] + [
-        (
-            decision.day,
-            str(decision.entry.id),
-            shorten(one_line(decision.entry.topic), 50),
-            shorten(one_line(decision.entry.category or decision.entry.importance), 16),
-            decision.succession(named=True),
-        )
-        for decision in decisions
+    def category(event: Event) -> str:
+        entry = event.entry
+        if history.files or entry is None or entry.origin:
+            return event.kind
+        return masked_line(entry.category or entry.importance, 16)
+
+    titles = ("What", "Kind", "Status") if history.files else ("Decision", "Category", "Succession")
+    rows = [
+        (each.day, each.id, masked_line(each.title, 60), category(each), each.standing(named=True))
+        for each in history.events
     ]
-    return aligned(rows)
+    return aligned([("Date", "ID", *titles), *rows])
 
 
 @click.command(

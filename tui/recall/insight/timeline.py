@@ -1,95 +1,66 @@
-"""List decisions in the order they were taken, with what superseded what."""
+"""List decisions in the order they were taken, and what the store holds about one file."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from dataclasses import replace
 
-from recall.model import times
+from recall.insight.events import DatedBy, Event, History, Kind, newest_first
+from recall.insight.note_decisions import note_decisions, place_of
 from recall.model.entry import Entry
 from recall.model.graph import Node
 from recall.model.links import SUPERSEDES
-from recall.model.secrets import masked_line
 from recall.model.view import Filters
-from recall.store import entries, graph
+from recall.store import decisions, entries, graph, outlines
 from recall.store.connection import Database
-from recall.text.markdown_writing import mermaid_label
-
-HOW_TO_ADD = (
-    "No decisions found. An entry is one if its category or a tag is 'decision', "
-    "if it is strategic, or if it has a supersedes link."
-)
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
-    """A decision. `entry` has no details, and `taken_at` is empty if it has no date."""
-
-    entry: Entry
-    taken_at: str
-    supersedes: tuple[Node, ...]
-    superseded_by: tuple[Node, ...]
-
-    @property
-    def day(self) -> str:
-        return times.local(self.taken_at, "%Y-%m-%d") or "undated"
-
-    def succession(self, named: bool = False) -> str:
-        """Word its links, as in `supersedes #97; superseded by #212`. `named` adds the topics."""
-        parts = (("supersedes", self.supersedes), ("superseded by", self.superseded_by))
-        return "; ".join(
-            f"{verb} "
-            + ", ".join(f"#{n.id} {_short(n.topic)}" if named else f"#{n.id}" for n in nodes)
-            for verb, nodes in parts
-            if nodes
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        entry = self.entry.to_json()
-        kept = ("id", "topic", "summary", "category", "importance", "tags", "project_id")
-        return {key: entry[key] for key in kept} | {
-            "date": self.day if self.taken_at else None,
-            "decided_at": self.taken_at or None,
-            "archived": self.entry.archived,
-            "supersedes": [node.id for node in self.supersedes],
-            "superseded_by": [node.id for node in self.superseded_by],
-        }
-
-
-def timeline(db: Database, filters: Filters, limit: int) -> tuple[list[Decision], int]:
-    """Return the newest decisions, newest first, and how many there are in all."""
+def timeline(db: Database, filters: Filters, limit: int) -> History:
+    """Return the newest decisions."""
+    noted = [event for event in note_decisions(db, filters) if event.at >= (filters.since or "")]
     with db.snapshot():
-        dated = entries.decision_dates(db, filters)
+        dated = decisions.outside_notes(db, filters)
         dates = dict(dated[:limit])
         found = entries.many(db, list(dates), details_limit=0)
-        links = graph.links_touching(db, [entry.id for entry in found])
-        pairs = [(n.source_id, n.target_id) for n in links if n.relation_type == SUPERSEDES]
-        nodes = graph.nodes(db, {end for pair in pairs for end in pair})
-    older: dict[int, tuple[Node, ...]] = defaultdict(tuple)
-    newer: dict[int, tuple[Node, ...]] = defaultdict(tuple)
+        own = [_of_entry(Kind.DECISION, entry, dates[entry.id]) for entry in found]
+        newest = _with_links(db, newest_first([*own, *noted])[:limit])
+    return History(newest, len(dated) + len(noted))
+
+
+def memories_about(db: Database, filters: Filters) -> list[Event]:
+    """List the decisions that pass the filters, and the other entries that do, without twins."""
+    ids = decisions.listed(db, filters)
+    decided = timeline(db, replace(filters, since=None), 2**31).events
+    twins, passing = outlines.twins(db), set(ids)
+    told = {event.subject.id for event in decided}
+    rest = [each for each in ids if each not in told and twins.get(each) not in passing]
+    memories = [
+        _of_entry(Kind.MEMORY, entry, entry.observed_at or entry.created_at)
+        for entry in entries.many(db, rest, details_limit=0)
+    ]
+    events = [*decided, *_with_links(db, memories)]
+    return [event for event in events if event.at >= (filters.since or "")]
+
+
+def _of_entry(kind: Kind, entry: Entry, at: str) -> Event:
+    if entry.observed_at:
+        source = DatedBy.TEXT
+    elif entry.origin and entry.origin.is_note:
+        source = DatedBy.GIT if entry.found_at else DatedBy.FILE
+    else:
+        source = DatedBy.STORE
+    return Event(kind, entry, entry.topic, entry.summary, at, source, place=place_of(entry))
+
+
+def _with_links(db: Database, events: Sequence[Event]) -> list[Event]:
+    links = graph.links_touching(db, list({event.entry.id for event in events if event.entry}))
+    pairs = [(n.source_id, n.target_id) for n in links if n.relation_type == SUPERSEDES]
+    nodes = graph.nodes(db, {end for pair in pairs for end in pair})
+    older: dict[object, tuple[Node, ...]] = defaultdict(tuple)
+    newer: dict[object, tuple[Node, ...]] = defaultdict(tuple)
     for successor, superseded in pairs:
         older[successor] += (nodes[superseded],)
         newer[superseded] += (nodes[successor],)
-    newest = [Decision(entry, dates[entry.id], older[entry.id], newer[entry.id]) for entry in found]
-    return newest, len(dated)
-
-
-def mermaid_timeline(newest_first: Sequence[Decision]) -> str:
-    lines = ["timeline", "    title Decisions"]
-    for day, taken in groupby(reversed(newest_first), key=lambda decision: decision.day):
-        events = f"\n    {' ' * len(day)} : ".join(map(_event, taken))
-        lines.append(f"    {mermaid_label(day)} : {events}")
-    return "\n".join(lines)
-
-
-def _event(decision: Decision) -> str:
-    text = _short(decision.entry.topic)
-    if older := decision.supersedes:
-        text += f", supersedes {_short(older[0].topic)}"
-        text += f" and {len(older) - 1} more" if older[1:] else ""
-    return mermaid_label(f"{text}, since superseded" if decision.superseded_by else text)
-
-
-def _short(topic: str) -> str:
-    return masked_line(topic, 60)
+    return [
+        replace(event, supersedes=older[event.subject.id], superseded_by=newer[event.subject.id])
+        for event in events
+    ]

@@ -10,13 +10,11 @@ from typing import Any
 from recall.model import times
 from recall.model.entry import LEVELS, Entry, Origin
 from recall.model.errors import NotFound, StoreError
-from recall.model.view import Archived, Filters, Sort, SortKey
+from recall.model.view import Filters, Sort, SortKey
 from recall.store import specwright
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.filters import (
     CANONICAL_PROJECT,
-    Condition,
-    all_of,
     counter_condition,
     order_by,
     row_conditions,
@@ -34,13 +32,6 @@ _COLUMNS = (
     *("origin_tool", "origin_path", "origin_line", "origin_scope", "detached"),
 )
 _BATCH = 200
-
-_DECISION_LABELS = ("decision", "decisions", "adr")
-_DECISION_DATE = (
-    "coalesce(datetime(r.observed_at),"
-    " (SELECT datetime(created_at) FROM memory_entries WHERE id = r.id), '')"
-)
-_SUPERSEDING = "SELECT source_id FROM recall_all_links WHERE relation_type = 'supersedes'"
 
 
 def entry_from(row: Mapping[str, Any], tags: Iterable[str]) -> Entry:
@@ -221,44 +212,9 @@ def touch(db: Database, ids: Iterable[int], wait: float = 0.03) -> None:
         unsaved.clear()
 
 
-def decision_dates(db: Database, filters: Filters) -> list[tuple[int, str]]:
-    """List the id and date of each entry that counts as a decision, newest first.
-
-    `filters.since` applies to that date, and `filters.category` also matches a tag. A superseded
-    decision is listed even if it is archived, because it is part of the history.
-    """
-    named = _filed_under(*_DECISION_LABELS)
-    conditions = [
-        where(replace(filters, since=None, category=None, archived=Archived.INCLUDE)),
-        Condition(
-            f"(r.level = 0 OR r.superseded OR r.id IN ({_SUPERSEDING}) OR {named.sql})",
-            named.arguments,
-        ),
-    ]
-    if filters.archived is Archived.EXCLUDE:
-        conditions.append(Condition("(NOT r.archived OR r.superseded)"))
-    if filters.category:
-        conditions.append(_filed_under(filters.category))
-    if filters.since:
-        conditions.append(Condition("taken >= ?", (filters.since,)))
-    condition = all_of(*conditions)
-    return db.rows(
-        f"SELECT r.id, {_DECISION_DATE} AS taken FROM recall_entries r WHERE {condition.sql}"
-        " ORDER BY taken DESC, r.id DESC",
-        *condition.arguments,
-    )
-
-
 def _no_such_entry(entry_id: int) -> NotFound:
     return NotFound(f"There is no entry #{entry_id}: search for it to find its id.")
 
 
 class _UnsavedAccesses(Counter[int]):
     """The accesses that a connection could not save yet, by entry id."""
-
-
-def _filed_under(*names: str) -> Condition:
-    """Match the entries that have one of these names as their category or as a tag."""
-    (tagged,) = row_conditions(Filters(any_tags=names))
-    marks = ", ".join("?" * len(names))
-    return Condition(f"(r.category IN ({marks}) OR {tagged.sql})", (*names, *tagged.arguments))

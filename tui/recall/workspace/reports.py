@@ -1,4 +1,4 @@
-"""Reports on the store: stats, the graph, decisions, stale entries and the check against code."""
+"""Reports on the store: stats, the graph, stale entries and the check against code."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from recall.insight import graph as graphs
 from recall.insight import stale as staleness
-from recall.insight import timeline as timelines
 from recall.model.conflict import Conflict, merge_copies
 from recall.model.entry import Entry
 from recall.model.errors import NotFound
@@ -50,13 +49,6 @@ def graph(
 
 def neighbourhood(workspace: Workspace, entry_id: int) -> Neighbourhood:
     return graphs.neighbourhood(workspace.db, entry_id)
-
-
-def timeline(
-    workspace: Workspace, filters: Filters, limit: int
-) -> tuple[list[timelines.Decision], int]:
-    """Return the newest decisions, and how many there are."""
-    return timelines.timeline(workspace.db, filters, limit)
 
 
 def stale(workspace: Workspace, filters: Filters, days: int, limit: int) -> staleness.StaleReport:

@@ -1,27 +1,34 @@
-"""Reading architecture decision records, in Nygard's form and in MADR's: one entry a file."""
+"""Reading decision records, in Nygard's form and in MADR's, and a project's log of decisions."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from recall.model.entry import Draft, Importance
-from recall.model.errors import InvalidInput
 from recall.model.links import SUPERSEDES
 from recall.sources.keywords import words_in
 from recall.sources.protocol import Places, Pointer, Problem, Reader, Record, Sample, Source
 from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
-from recall.text.dates import parse_date
-from recall.text.markdown import lead, plain, sections
+from recall.text.decision_words import NOT_IN_FORCE
+from recall.text.decisions import record_fields
+from recall.text.markdown import lead, sections
 
-_FOLDERS = ("docs/adr", "docs/adrs", "docs/decisions", "doc/adr", "docs/architecture/decisions")
+_FOLDERS = ("adr", "adrs", "decisions", "decision-records")
+_DOCS = ("doc", "docs")
+_LOG = re.compile(r"(?:(?:design|architecture)[-_])?decision(?:s|[-_]?log)\.md", re.IGNORECASE)
+_TEMPLATE = re.compile(
+    r"(?:m?adr|decision|[-_. \dxn])*(?:template|example|sample)"
+    r"(?:[-_](?:adr|decision|record|short|full|minimal))*",
+    re.IGNORECASE,
+)
+_BLANK = re.compile(r"\[[^\[\]]*\]|\{.*\}")
 _NOT_A_RECORD = re.compile(r"readme|index|(?:adr|\d+)?[-_]?template", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:adr[-_ ]?)?0*(\d{1,6})\b", re.IGNORECASE)
 _FIELD = r"(?im)^[-* ]{{0,6}}{}\**:\** *(\S.*)"
 _SUCCESSION = re.compile(r"supers?[sc]?ede(s|d)(?: by)?\b[^\d\n]{0,12}0*(\d{1,6})\b", re.IGNORECASE)
-_NOT_IN_FORCE = ("rejected", "deprecated", "superseded", "superceded", "withdrawn", "obsolete")
 
 
 class DecisionRecords(Reader):
@@ -29,18 +36,40 @@ class DecisionRecords(Reader):
     title = "Decision records"
 
     def discover(self, places: Places) -> Iterator[Source]:
-        return places.in_projects(self.tool, *_FOLDERS)
+        for project, root in list(places.checkouts.items()):
+            for path in _places_in(root):
+                yield Source(self.tool, path, project, root, in_project=True)
 
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:
         if _NOT_A_RECORD.fullmatch(file.stem):
             return
         note = MarkdownNote.read(file, source)
+        if file == source.path and _LOG.fullmatch(file.name):
+            yield from note_records(note, NoteStyle("decision", split_over=0))
+            return
         for item in note_records(note, NoteStyle("decision", split_over=sys.maxsize)):
             yield item if isinstance(item, Problem) else _as_decision(item, note, places)
 
     def recognizes(self, sample: Sample) -> bool:
         titles = {section.title.lower() for section in sections(sample.head)}
         return {"status", "decision"} <= titles or "decision outcome" in titles
+
+
+def _places_in(root: Path) -> Iterator[Path]:
+    """Yield the folders of records and the logs: at the top, in docs/ or one folder below that."""
+
+    def inside(folder: Path) -> list[Path]:
+        try:
+            return [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208
+        except OSError:
+            return []
+
+    top = inside(root)
+    in_docs = [path for docs in top if docs.name.lower() in _DOCS for path in inside(docs)]
+    others = (path for path in in_docs if not path.suffix and path.name.lower() not in _FOLDERS)
+    for path in (*top, *in_docs, *(path for folder in others for path in inside(folder))):
+        if path.name.lower() in _FOLDERS or _LOG.fullmatch(path.name):
+            yield path
 
 
 def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
@@ -53,13 +82,21 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     draft = replace(record.draft, summary=summary)
     number = _NUMBER.match(note.file.stem.replace("_", "-"))
     # Its decision must not reach an agent as if it held.
-    if status.startswith((*_NOT_IN_FORCE, "proposed", "draft")):
+    if status.startswith((*NOT_IN_FORCE, "proposed", "draft")):
         word = re.split(r"\W", status)[0].capitalize()
         draft = replace(draft, summary=f"{word}: {summary}", importance=Importance.TACTICAL)
-    elif not number and _is_sample(draft, note.source, places):
+    is_alien = not number and _names_nothing_here(draft, note.source, places)
+    is_unfilled = not number and _BLANK.fullmatch(_field(note, "deciders").strip())
+    # A real note may name nothing either, but only a sample has the whole form and no number.
+    if _TEMPLATE.fullmatch(note.file.stem) or is_unfilled or (is_alien and status):
+        draft = replace(draft, category="sample", importance=Importance.TACTICAL)
+    elif is_alien:
         draft = replace(draft, importance=Importance.TACTICAL)
-    with suppress(InvalidInput):
-        draft = replace(draft, created_at=parse_date(plain(_field(note, "date"))))
+    date, status_in_text = record_fields(note.document.body)
+    if date:
+        draft = replace(draft, created_at=date, observed_at=date)
+    if status and not status_in_text:  # it is in the front matter, which no entry keeps
+        draft = replace(draft, details=f"{draft.details or summary}\n\nStatus: {status}")
     successions = "\n".join((status_text, _labelled(note, "supersedes", "superseded by")))
     pointers = tuple(
         Pointer(SUPERSEDES, f"adr {number}", incoming=tense.lower() == "d")
@@ -76,8 +113,8 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     return replace(record, draft=draft, names=names, pointers=pointers + others)
 
 
-def _is_sample(draft: Draft, source: Source, places: Places) -> bool:
-    """Detect a sample: it names no file, folder or dependency of the project that it lies in."""
+def _names_nothing_here(draft: Draft, source: Source, places: Places) -> bool:
+    """Tell whether a record names no file, folder or dependency of the project that it lies in."""
     if source.anchor is None or not source.in_project:
         return False
     names = places.names_in(source.anchor)

@@ -19,6 +19,7 @@ from recall.sources.readers.kinds import classify, importance_by_content, import
 from recall.sources.readers.shared_folder import is_shared
 from recall.text import markdown
 from recall.text.dates import AmbiguousDate, parse_date
+from recall.text.decisions import decisions_in
 from recall.text.front_matter import FrontMatter
 from recall.text.markdown import MarkdownFile, Section
 from recall.text.outline import is_lead_in
@@ -141,8 +142,17 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
         tags = (*front.names("tags", "tag"), *(_HASHTAG.findall(prose) if style.hashtags else ()))
         draft = replace(common, topic=piece.topic, summary=summary, details=details, tags=tags)
         draft = replace(draft, importance=_importance(draft, piece, front, style, len(pieces)))
+        if style.kind == "decision" and _only_opens_a_log(piece, pieces):
+            draft = replace(draft, category="note", importance=Importance.TACTICAL)
         yield Record(piece.key, draft, piece.line, names, tuple(_pointers(prose, note)), formerly)
         names, formerly = (), ()
+
+
+def _only_opens_a_log(piece: _Piece, pieces: list[_Piece]) -> bool:
+    if piece.key or len(pieces) == 1:
+        return False
+    stated = decisions_in([(each.topic, each.text) for each in pieces[:2]], is_log=True)
+    return all(each.section for each in stated)
 
 
 def _importance(
@@ -245,6 +255,7 @@ def _common_fields(note: MarkdownNote, style: NoteStyle) -> tuple[Draft, list[Pr
         agent=style.agent,
         created_at=stamps[0] or updated,
         updated_at=updated,
+        observed_at=stamps[0] or None if category == "decision" else None,
     )
     return draft, problems
 

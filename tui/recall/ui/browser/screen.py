@@ -417,9 +417,12 @@ class BrowserScreen(PanesScreen[None]):
         self.open(AskScreen(self.results.view.filters))
 
     def action_timeline(self) -> None:
+        from recall.search.query import parse
         from recall.ui.screens.timeline import TimelineScreen
 
-        self.open(TimelineScreen(self.results.view.filters))
+        view = self.results.view
+        files = parse(view.query, view.filters).filters.files
+        self.open(TimelineScreen(replace(view.filters, files=files)))
 
     def action_inspect(self) -> None:
         from recall.ui.screens.inspect import InspectScreen

@@ -1,48 +1,78 @@
-"""The timeline screen: the decisions by date, and which superseded which."""
+"""The timeline screen: the decisions by date, or the story of one file."""
+
+from dataclasses import replace
 
 from textual import events, on, work
 from textual.app import ComposeResult
+from textual.widgets import Input
 
-from recall.insight.timeline import HOW_TO_ADD, Decision, mermaid_timeline
+from recall.insight.events import DatedBy, Event, History, Kind
+from recall.model.conversation import Conversation, RelatedConversation
 from recall.model.graph import Node
-from recall.model.text import count, one_line
-from recall.model.view import Filters, Jump
+from recall.model.secrets import mask, masked_line
+from recall.model.view import Filters, Jump, View
 from recall.ui.base import RecallScreen, StoreChanged
 from recall.ui.keymap import key
+from recall.ui.screens.dialogs import QuestionDialog
 from recall.ui.screens.graph import GraphScreen
 from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.rows import Column, RowList
 from recall.ui.widgets.text_pane import BLANK, Line, TextPane, prose
-from recall.ui.widgets.theme_styles import IMPORTANCE_COLORS, IMPORTANCE_MARKS, MUTED, PLAIN, Piece
-from recall.workspace import reports
+from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece
+from recall.workspace import timeline
 
 _FIRST_LOAD = 500
 _COPIED = 50
 _SUPERSEDES_STYLE = "$text-warning"
-_COLUMNS = (
-    Column("Date", 10),
-    Column("", 1),
-    Column("ID", 6, right=True),
-    Column("Decision", share=5),
-    Column("Category", 12, needs=100),
-    Column("Succession", share=3),
+_KIND_STYLES = {
+    Kind.DECISION: "$text-primary",
+    Kind.MEMORY: MUTED,
+    Kind.CONVERSATION: "$text-success",
+}
+_DATED_BY = {DatedBy.GIT: "dated by git", DatedBy.FILE: "dated by the file's time"}
+_DATE = Column("Date", 10)
+_DECISION_COLUMNS = (
+    *(_DATE, Column("ID", 5, right=True), Column("Decision", share=7)),
+    *(Column("Status", 8, share=2), Column("From", share=3, needs=120)),
 )
+_STORY_COLUMNS = (
+    *(_DATE, Column("Kind", 12), Column("What", share=8)),
+    *(Column("Status", 10, share=1), Column("From", share=3, needs=120)),
+)
+
+
+class _FileDialog(QuestionDialog):
+    AUTO_FOCUS = "Input"
+    BINDINGS = [key("timeline.tell", "enter", "tell", "Tell that file's story", "show")]
+    DEFAULT_CSS = "_FileDialog Input { margin: 0 1 1 1; }"
+
+    def __init__(self, path: str) -> None:
+        question = "A file or folder, from the project's root. Leave it empty for all decisions."
+        super().__init__("The story of a file", question)
+        self._input = Input(path, compact=True)
+
+    def compose_body(self) -> ComposeResult:
+        yield self._input
+
+    def action_tell(self) -> None:
+        self.dismiss(self._input.value.strip().removeprefix("file:").strip('"') or ".")
 
 
 class TimelineScreen(RecallScreen[Jump | None]):
     DEFAULT_CSS = """
     TimelineScreen {
         & > RowList { height: 1fr; }
-        & > TextPane { height: 25%; max-height: 9; }
+        & > TextPane { height: 30%; max-height: 12; }
     }
     """
     BINDINGS = [
-        key("timeline.show", "enter", "show", "Show this decision in the browser", "open"),
+        key("timeline.show", "enter", "show", "Open this entry or conversation", "open"),
+        key("timeline.file", "f", "choose_file", "Tell the story of a file or folder", "file"),
         key(
             "timeline.older", "left,h", "follow(False)", "Go to what this superseded", "superseded"
         ),
         key("timeline.newer", "right,l", "follow(True)", "Go to what superseded this", "successor"),
-        key("timeline.graph", "v", "graph", "Walk the graph around this decision", "graph"),
+        key("timeline.graph", "v", "graph", "Walk the graph around this entry", "graph"),
         key("timeline.copy", "y", "copy", f"Copy the newest {_COPIED} as Mermaid", "copy"),
     ]
 
@@ -50,8 +80,10 @@ class TimelineScreen(RecallScreen[Jump | None]):
         super().__init__()
         self._filters = filters
         self._limit = _FIRST_LOAD
-        self._list = RowList("decisions", _COLUMNS, _cells, lambda decision: decision.entry.id)
-        self._list.border_title = "Decisions, newest first"
+        self._history = History((), 0)
+        columns = _STORY_COLUMNS if filters.files else _DECISION_COLUMNS
+        self._list = RowList("decisions", columns, self._cells, _identity)
+        self._list.border_title = f"{'Its story' if filters.files else 'Decisions'}, newest first"
         self._details = TextPane("about")
 
     def compose(self) -> ComposeResult:
@@ -64,65 +96,96 @@ class TimelineScreen(RecallScreen[Jump | None]):
     @on(StoreChanged)
     @work(group="load", exclusive=True)
     async def _load(self) -> None:
-        decisions, total = await self.session.read(reports.timeline, self._filters, self._limit)
-        scope = self._filters.scope.label
-        self.query_one(TitleBar).show("Timeline", scope, note=count(total, "decision"))
-        self._list.empty_lines = HOW_TO_ADD.replace(". ", ".\n", 1).split("\n")
-        self._list.show(decisions)
+        self._history = found = await self.session.read(
+            timeline.history, self._filters, self._limit
+        )
+        about = masked_line(", ".join(found.files)) or self._filters.scope.label
+        formerly = [f"formerly {masked_line(', '.join(found.formerly))}"] if found.formerly else []
+        self.query_one(TitleBar).show("Timeline", about, *formerly, note=found.size)
+        self._list.empty_lines = found.why_empty.split("\n")
+        self._list.show(found.events)
+
+    def _cells(self, event: Event) -> list[Piece]:
+        is_retired, kind = event.is_retired, (event.kind.value, _KIND_STYLES[event.kind])
+        is_notable = event.supersedes or event.status == timeline.CHANGED
+        return [
+            (event.day, MUTED),
+            kind if self._filters.files else (event.id, MUTED),
+            (masked_line(event.title), f"strike {MUTED}" if is_retired else PLAIN),
+            (event.standing(), _SUPERSEDES_STYLE if is_notable and not is_retired else MUTED),
+            (masked_line(_source(event)), MUTED),
+        ]
 
     def on_row_list_moved(self) -> None:
         if self._list.cursor == self._limit - 1:
             self._limit *= 4
             self._load()
-        decision = self._list.current
-        self._details.display = decision is not None
-        if decision:
-            self._details.show(
-                f"#{decision.entry.id} {decision.entry.topic}", _detail_lines(decision)
-            )
+        event = self._list.current
+        self._details.display = event is not None
+        if event:
+            name = f"#{event.id}" if event.entry else event.id
+            self._details.show(f"{name} {masked_line(event.title)}", _detail_lines(event))
 
     @on(RowList.Opened)
     def action_show(self) -> None:
-        if decision := self._list.current:
-            self.dismiss(Jump(entry_id=decision.entry.id))
+        if (event := self._list.current) is None:
+            return
+        if isinstance(event.subject, Conversation):
+            from recall.ui.conversations.screen import ConversationsScreen
+
+            view = View(filters=Filters(scope=self._filters.scope))
+            self.open_on_top(ConversationsScreen(view, RelatedConversation("", event.subject)))
+        else:
+            self.dismiss(Jump(entry_id=event.subject.id))
+
+    def action_choose_file(self) -> None:
+        def show(path: str) -> None:
+            filters = timeline.about_file(replace(self._filters, files=()), path)
+            self.open_on_top(TimelineScreen(filters))
+
+        _FileDialog(next(iter(self._filters.files), "")).ask(show)
 
     def action_follow(self, newer: bool) -> None:
-        decision = self._list.current
-        others = (decision.superseded_by if newer else decision.supersedes) if decision else ()
-        rows = {row.entry.id: index for index, row in enumerate(self._list.rows)}
+        event = self._list.current
+        others = (event.superseded_by if newer else event.supersedes) if event else ()
+        rows = {row.subject.id: index for index, row in enumerate(self._list.rows)}
         if listed := [rows[node.id] for node in others if node.id in rows]:
             self._list.move_to(listed[0])
         elif others:
             self.app.tell(f"#{others[0].id} is not in this list; the graph shows it.")
 
     def action_graph(self) -> None:
-        if decision := self._list.current:
-            self.open_on_top(GraphScreen(decision.entry.id))
+        if (event := self._list.current) and event.entry:
+            self.open_on_top(GraphScreen(event.entry.id))
+        elif event:
+            self.app.tell("A conversation is not part of the graph.")
 
     def action_copy(self) -> None:
-        if newest := self._list.rows[:_COPIED]:
-            what = f"a Mermaid timeline of {count(len(newest), 'decision')}"
-            self.app.copy(mermaid_timeline(newest), what)
+        if newest := self._history.events[:_COPIED]:
+            copied = self._history._replace(events=newest, total=len(newest))
+            self.app.copy(copied.mermaid(), f"a Mermaid timeline of {copied.size}")
 
 
-def _cells(decision: Decision) -> list[Piece]:
-    entry, retired = decision.entry, bool(decision.superseded_by)
-    level = entry.importance
-    return [
-        (decision.day, MUTED),
-        (IMPORTANCE_MARKS[level], MUTED if retired else IMPORTANCE_COLORS[level]),
-        (str(entry.id), MUTED),
-        (entry.topic, f"strike {MUTED}" if retired else PLAIN),
-        (entry.category or level.value, MUTED),
-        (decision.succession(), MUTED if retired else _SUPERSEDES_STYLE),
-    ]
+def _identity(event: Event) -> tuple[object, ...]:
+    return event.subject.id, event.title, event.at
 
 
-def _detail_lines(decision: Decision) -> list[Line]:
+def _source(event: Event) -> str:
+    subject = event.subject
+    return event.place.rpartition("/")[2] or subject.agent or ""
+
+
+def _detail_lines(event: Event) -> list[Line]:
     def listed(label: str, nodes: tuple[Node, ...]) -> list[Line]:
         lead = (label.ljust(14), _SUPERSEDES_STYLE)
-        return [Line([(f"#{n.id} ", MUTED), (one_line(n.topic), PLAIN)], lead) for n in nodes]
+        return [Line([(f"#{n.id} ", MUTED), (masked_line(n.topic), PLAIN)], lead) for n in nodes]
 
-    succession = listed("superseded by", decision.superseded_by)
-    succession += listed("supersedes", decision.supersedes)
-    return [*prose(decision.entry.summary), *([BLANK, *succession] if succession else ())]
+    succession = listed("superseded by", event.superseded_by)
+    succession += listed("supersedes", event.supersedes)
+    dating = _DATED_BY.get(event.dated_by or DatedBy.TEXT) if event.at else "no date is known"
+    origin = " · ".join(filter(None, (masked_line(event.place), dating)))
+    return [
+        *(prose(origin, MUTED) if origin else ()),
+        *prose(mask(event.text).text),
+        *([BLANK, *succession] if succession else ()),
+    ]

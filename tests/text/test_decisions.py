@@ -1,0 +1,52 @@
+import pytest
+
+from recall.model import times
+from recall.text.decisions import decisions_in
+
+
+def stated(text, is_log=False):
+    found = decisions_in([("Notes", text)], is_log)
+    return [f"{times.local(each.date, '%Y-%m-%d')} {each.title}".strip() for each in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("| 决策 | 日期 |\n|--|--|\n| 用队列 | 2025年3月4日 |", ["2025-03-04 用队列"]),
+        ("| Decision | Choice |\n|--|--|\n| Coverage | 75% |\n| Host | TBD |", ["Coverage: 75%"]),
+        ("| # | Decision | Why |\n|-|-|-|\n| D1 | `a \\| b` | Short |", ["`a | b`"]),
+        ("## Decisions\n| Area | Choice |\n|--|--|\n| UI | Vue |", ["UI: Vue"]),
+        ("## Decisions\n- **UI**: Vue. It is small.\n  - Why: habit\n- [ ] A host", ["UI: Vue"]),
+        ("## Decisions\n- Drop v1 on 2030-01-01\n- Which host?", ["Drop v1 on 2030-01-01"]),
+        ("## Decisions\n- Write YYYY-MM-DD (May 4, 2025)", ["2025-05-04 Write YYYY-MM-DD"]),
+        ("## Decisions\n### 2025-03-04\n- Vue\n- Vite", ["2025-03-04 Vue", "2025-03-04 Vite"]),
+        ("## Key decisions\n### 1. Database\nSQLite.\n#### Why\nSmall.", ["Database: SQLite"]),
+        ("## Decision: Stay on one server for now\nCheap.", ["Stay on one server for now"]),
+        ("## Buttons\n**Decision:** Blue.\n**Date:** 2025-03-04", ["2025-03-04 Buttons: Blue"]),
+    ],
+)
+def test_what_states_a_decision(text, expected):
+    assert stated(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Changelog\n- 2025-03-04 Decided on Vue",
+        "## Open decisions\n- A host\n## Decision tree\n- If small, inline it",
+        "| Situation | Decision |\n|--|--|\n| Small | Inline it |",
+        "## Decisions\n- None yet\n- [Decision title]\n- YYYY-MM-DD: what was decided",
+        "## How to write one\n```\n## Decisions\n- Vue\n```",
+        "## Decisions\n### Open questions\n- A host",
+    ],
+)
+def test_what_only_looks_like_one(text):
+    assert stated(text) == []
+
+
+def test_the_parts_of_a_logged_decision_belong_to_it_in_any_language():
+    entry = "## [2025-03-0{}] {}\n### Kontext\nEtwas.\n### Folgen\nMehr.\n"
+    log = entry.format(1, "Wir nehmen eine Warteschlange") + entry.format(2, "Kein Cron mehr")
+    assert stated(log, is_log=True) == [
+        *("2025-03-01 Wir nehmen eine Warteschlange", "2025-03-02 Kein Cron mehr")
+    ]
