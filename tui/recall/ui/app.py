@@ -13,7 +13,8 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.theme import Theme
 
-from recall.model.view import View
+from recall.model.conversation import RelatedConversation
+from recall.model.view import Filters, Jump, Scope, View
 from recall.ui import themes
 from recall.ui.base import BaseApp, RecallScreen
 from recall.ui.browser.screen import BrowserScreen
@@ -79,6 +80,12 @@ class RecallApp(BaseApp):
     def _check_keymap(self) -> None:
         for problem in check_keymap(self.keymap, map(bindings_of, all_node_types())):
             self.tell(problem, "warning")
+
+    def conversation_screen(self, start_at: RelatedConversation) -> Screen[Jump | None]:
+        from recall.ui.conversations.screen import ConversationsScreen
+
+        scope = Scope(start_at.conversation.project or None)
+        return ConversationsScreen(View(filters=Filters(scope=scope)), start_at)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "command_palette" or not self.screen.is_modal

@@ -22,6 +22,7 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.worker import Worker, WorkerState
 
+from recall.model.conversation import RelatedConversation
 from recall.model.errors import Interrupted, RecallError, StoreError
 from recall.model.secrets import mask
 from recall.model.text import escape_controls
@@ -68,6 +69,10 @@ class BaseApp(App[object]):
         self._undo_stack: list[tuple[Undo, str]] = []
         self._last_change: int | None = None
         self._last_key_at = 0.0
+
+    def conversation_screen(self, start_at: RelatedConversation) -> Screen[Jump | None]:
+        """Make the screen that reads a conversation. The screens that it uses cannot import it."""
+        raise NotImplementedError
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._poll_store)

@@ -396,10 +396,7 @@ class BrowserScreen(PanesScreen[None]):
 
     @on(RelatedList.ConversationChosen)
     def _open_conversation(self, event: RelatedList.ConversationChosen) -> None:
-        from recall.ui.conversations.screen import ConversationsScreen
-
-        view = View(filters=Filters(scope=Scope(event.related.conversation.project or None)))
-        self.open(ConversationsScreen(view, event.related))
+        self.open(self.app.conversation_screen(event.related))
 
     def action_stats(self) -> None:
         from recall.ui.screens.stats import StatsScreen

@@ -10,7 +10,7 @@ from recall.insight.events import DatedBy, Event, History, Kind
 from recall.model.conversation import Conversation, RelatedConversation
 from recall.model.graph import Node
 from recall.model.secrets import mask, masked_line
-from recall.model.view import Filters, Jump, View
+from recall.model.view import Filters, Jump
 from recall.ui.base import RecallScreen, StoreChanged
 from recall.ui.keymap import key
 from recall.ui.screens.dialogs import QuestionDialog
@@ -131,10 +131,7 @@ class TimelineScreen(RecallScreen[Jump | None]):
         if (event := self._list.current) is None:
             return
         if isinstance(event.subject, Conversation):
-            from recall.ui.conversations.screen import ConversationsScreen
-
-            view = View(filters=Filters(scope=self._filters.scope))
-            self.open_on_top(ConversationsScreen(view, RelatedConversation("", event.subject)))
+            self.open_on_top(self.app.conversation_screen(RelatedConversation("", event.subject)))
         else:
             self.dismiss(Jump(entry_id=event.subject.id))
 
