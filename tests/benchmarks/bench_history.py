@@ -4,8 +4,8 @@
 
 CLONES holds a whole clone of each labelled repository, named `owner+name`. One that is absent is
 skipped. A label gives the file and line that state a decision, and its date: the one that the text
-gives, as far as it gives it, else the day of the first commit with those words. A row is right if it
-has the opening words of a label that no other row has taken, so a twin counts as wrong.
+gives, as far as it gives it, else the day of the first commit with those words. A row is right if
+it has the opening words of a label that no other row has taken, so a twin counts as wrong.
 """
 
 import argparse
