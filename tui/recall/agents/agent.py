@@ -17,7 +17,12 @@ if TYPE_CHECKING:
     from recall.text.front_matter import FrontMatter
 
 HookEvent = dict[str, Any]
+# Where a hook stands in its settings file: its event, its group, and its index in the group.
+HookPlace = tuple[str, int, int]
 
+# Set for an agent that recall itself has started, through `--tool`.
+NESTED_VARIABLE = "RECALL_NESTED"
+SERVER, HOOKS = "server", "hooks"
 SESSION_START = "SessionStart"
 START_SECONDS = 10
 REMINDER_SECONDS = 3
@@ -171,7 +176,7 @@ def standard_reply(event: str, context: str) -> dict[str, Any]:
 class Hooks(NamedTuple):
     """An agent's hook events, their limits and their JSON. The defaults are what most share."""
 
-    start_event: str | None = SESSION_START
+    start_event: str = SESSION_START
     # The events for reminders: with each prompt, and after a tool.
     prompt_event: str | None = "UserPromptSubmit"
     tool_event: str | None = "PostToolUse"
@@ -206,16 +211,67 @@ class Hooks(NamedTuple):
 
 
 class SettingsFiles(NamedTuple):
-    """The files for our MCP server and our hooks, which may be the same one."""
+    """The files for our MCP server and our hooks, which may be the same one.
+
+    A `.js` file for the hooks is a plug-in, made from `NAME_plugin.js` beside this module.
+    """
 
     server: Path
-    hooks: Path | None = None
+    hooks: Path
     # A file that takes the place of `hooks` if it already holds our start hook.
     shared_hooks: Path | None = None
 
 
 def standard_server_entry(command: Sequence[str]) -> dict[str, Any]:
     return {"command": command[0], "args": [*command[1:]]}
+
+
+class WiredHook(NamedTuple):
+    """A hook of ours, as it stands in an agent's settings."""
+
+    event: str
+    program: str
+    entry: Mapping[str, Any] = {}
+    matcher: object = None
+    position: tuple[int, int] = (0, 0)
+
+
+class Obstacle(NamedTuple):
+    """Why the `SERVER`, the `HOOKS` or both do not work yet, and what the user can do about it."""
+
+    cause: str
+    remedy: str
+    stops: tuple[str, ...]
+
+
+class Wired(NamedTuple):
+    """Our entries in one agent's settings, in the scope `user` or `project`."""
+
+    agent: "Agent"
+    scope: str
+    server: Mapping[str, Any] | None = None
+    hooks: tuple[WiredHook, ...] = ()
+    hooks_file: Path | None = None
+    obstacles: tuple[Obstacle, ...] = ()
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        events, hooks = {hook.event for hook in self.hooks}, self.agent.hooks
+        present = {
+            "server": self.server,
+            "start hook": hooks.start_event in events,
+            "capture": events.intersection(hooks.capture_seconds),
+            "reminders": events.intersection(hooks.reminder_events),
+        }
+        return tuple(part for part, found in present.items() if found)
+
+
+class HookRecords(NamedTuple):
+    """A file in which an agent keeps facts about hooks, such as trust, by their places."""
+
+    file: Callable[[], Path]
+    # Edits its text, given the hooks' file and the new place of each hook that moves or goes.
+    follow: Callable[[str, Path, Mapping[HookPlace, HookPlace | None]], str]
 
 
 class Settings(NamedTuple):
@@ -229,8 +285,18 @@ class Settings(NamedTuple):
     server_defaults: Mapping[str, Any] = {}
     # Top-level fields that a file with hooks must have.
     hooks_header: Mapping[str, Any] = {}
-    # What to tell the user after setup.
-    note: str = ""
+    # Finds what keeps our entries from working in a folder, such as a lack of trust.
+    obstacles: Callable[[Wired, StartFolder], Iterable[Obstacle]] = lambda wired, start: ()
+    hook_records: HookRecords | None = None
+
+
+class McpClient(NamedTuple):
+    """How an agent talks to our server, and which part of a reply it shows its model."""
+
+    # What it calls itself in the handshake, where that is not our name for it.
+    names: tuple[str, ...] = ()
+    shows_text: bool = True
+    shows_structured: bool = False
 
 
 class TranscriptPlace(NamedTuple):
@@ -268,6 +334,8 @@ class CommandLine(NamedTuple):
     prints_json: bool = True
     # Environment variables through which it would find the project, and so its secret files.
     project_variables: tuple[str, ...] = ()
+    # Gives the arguments that depend on its settings. They follow the others.
+    more_arguments: Callable[[], Iterable[str]] = tuple
 
 
 class Agent(NamedTuple):
@@ -278,6 +346,7 @@ class Agent(NamedTuple):
     loading: Loading
     hooks: Hooks
     settings: Settings
+    client: McpClient = McpClient()
     instructions: FileSet | None = None
     # The user's own AGENTS.md files. A project's are shared between agents, as one file set.
     personal_agents_md: Callable[[], Iterable[Path]] = tuple

@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.agents.agent import (
+    HOOKS,
+    SERVER,
     Agent,
     CommandLine,
     FileSet,
     Hooks,
     Loading,
     LoadStep,
+    McpClient,
     MemoryFolder,
+    Obstacle,
     ProjectFinder,
     QueryDatabase,
     Settings,
@@ -22,6 +26,7 @@ from recall.agents.agent import (
     StartFolder,
     TranscriptPlace,
     Transcripts,
+    Wired,
     memory_folders_in,
     read_settings,
 )
@@ -162,6 +167,33 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(root / ".mcp.json", local, shared)
 
 
+def _obstacles(wired: Wired, start: StartFolder) -> Iterator[Obstacle]:
+    if wired.hooks and _setting(start, "disableAllHooks")[-1:] == [True]:
+        remedy = "Take disableAllHooks out of its settings."
+        yield Obstacle("Hooks are switched off.", remedy, (HOOKS,))
+    if not wired.server:
+        return
+    projects = as_table(read_settings(_state_file()).get("projects"))
+    states = [as_table(projects.get(root.as_posix())) for root in (start.root, start.main_root)]
+
+    def lists_us(key: str) -> bool:
+        values = (*_setting(start, key), *(state.get(key) for state in states))
+        return any("recall" in as_texts(value) for value in values)
+
+    if lists_us("disabledMcpServers"):
+        remedy = "Start claude here, type /mcp, and enable recall."
+        yield Obstacle("The server is switched off in this project.", remedy, (SERVER,))
+    if wired.scope != "project":
+        return
+    allows_all = _setting(start, "enableAllProjectMcpServers")[-1:] == [True]
+    if lists_us("disabledMcpjsonServers"):
+        remedy = "Take recall out of disabledMcpjsonServers in its settings."
+        yield Obstacle("The project's server was rejected.", remedy, (SERVER,))
+    elif not (allows_all or lists_us("enabledMcpjsonServers")):
+        remedy = "Start claude here and approve recall when it asks."
+        yield Obstacle("The project's server is not approved yet.", remedy, (SERVER,))
+
+
 def _transcript_files() -> Iterator[Path]:
     return _projects_folder().glob("*/*.jsonl")
 
@@ -219,7 +251,8 @@ CLAUDE = Agent(
         capture_seconds={"PreCompact": 30, "SessionEnd": 10},
         folder_variable=_PROJECT_VARIABLE,
     ),
-    settings=Settings(_settings_files),
+    settings=Settings(_settings_files, obstacles=_obstacles),
+    client=McpClient(("claude-code",), shows_text=False, shows_structured=True),
     worked_in=_worked_in,
     transcripts=Transcripts(
         _find_transcripts, "recall.agents.claude_transcript:PARSER", resume=("--resume",)

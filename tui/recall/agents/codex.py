@@ -2,29 +2,37 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from recall.agents.agent import (
+    NESTED_VARIABLE,
     Agent,
     CommandLine,
     FileSet,
+    HookPlace,
+    HookRecords,
     Hooks,
     Lesson,
     Loading,
     LoadStep,
+    McpClient,
+    Obstacle,
     QueryDatabase,
     Settings,
     SettingsFiles,
     StartFolder,
     TranscriptPlace,
     Transcripts,
+    Wired,
+    standard_server_entry,
 )
 from recall.system.files import folder_from
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_table, as_text
 
+_SERVERS = "mcp_servers"
 _INSTRUCTION_NAMES = ("AGENTS.override.md", "AGENTS.md")
 # Transcripts are filed by date, so only reading one tells its folder.
 _MAX_TRANSCRIPTS_READ = 2_000
@@ -41,8 +49,12 @@ def _user_folder() -> Path:
     return folder_from("CODEX_HOME", Path.home() / ".codex")
 
 
+def _config_file() -> Path:
+    return _user_folder() / "config.toml"
+
+
 def _config_text() -> str:
-    file = _user_folder() / "config.toml"
+    file = _config_file()
     try:
         return decode_as_agents_do(file.read_bytes()) if file.is_file() else ""
     except OSError:
@@ -106,6 +118,30 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(folder / "config.toml", folder / "hooks.json")
 
 
+def _obstacles(wired: Wired, start: StartFolder) -> Iterator[Obstacle]:
+    from recall.agents import codex_trust
+
+    return codex_trust.obstacles(wired, start, _config_text())
+
+
+def _follow_moves(text: str, file: Path, moves: Mapping[HookPlace, HookPlace | None]) -> str:
+    from recall.agents import codex_trust
+
+    return codex_trust.follow_moves(text, file, moves)
+
+
+def _read_only_server() -> list[str]:
+    """Tell our server that it is nested, also where its entry does not pass the variable on."""
+    import tomllib
+
+    with suppress(ValueError, RecursionError):
+        if "command" in as_table(
+            as_table(tomllib.loads(_config_text()).get(_SERVERS)).get("recall")
+        ):
+            return ["-c", f'{_SERVERS}.recall.env.{NESTED_VARIABLE}="1"']
+    return []
+
+
 def titles_file() -> Path:
     return _user_folder() / "session_index.jsonl"
 
@@ -153,9 +189,13 @@ CODEX = Agent(
     ),
     settings=Settings(
         _settings_files,
-        servers_key="mcp_servers",
-        note="Codex runs a hook only after you have trusted it there.",
+        servers_key=_SERVERS,
+        # It hands a server only the variables that are listed.
+        server_entry=lambda words: standard_server_entry(words) | {"env_vars": [NESTED_VARIABLE]},
+        obstacles=_obstacles,
+        hook_records=HookRecords(_config_file, _follow_moves),
     ),
+    client=McpClient(("codex-mcp-client",), shows_structured=True),
     worked_in=_worked_in,
     transcripts=Transcripts(
         lambda root, query: map(TranscriptPlace, _transcript_files()),
@@ -163,6 +203,8 @@ CODEX = Agent(
         resume=("resume",),
     ),
     command_line=CommandLine(
-        ("exec", "-s", "read-only", "--skip-git-repo-check", "--ephemeral", "-"), prints_json=False
+        ("exec", "-s", "read-only", "--skip-git-repo-check", "--ephemeral", "-"),
+        prints_json=False,
+        more_arguments=_read_only_server,
     ),
 )

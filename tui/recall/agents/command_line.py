@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from recall.agents.hooks import NESTED_VARIABLE, is_nested
+from recall.agents.agent import NESTED_VARIABLE
+from recall.agents.hooks import is_nested
 from recall.agents.tools import FALLBACK_PROGRAMS, PROGRAMS
 from recall.model.errors import InvalidInput
 from recall.model.progress import Progress
@@ -143,7 +144,7 @@ def _run_tool(tool: str, prompt: str, timeout: float, progress: Progress) -> str
         name: value for name, value in os.environ.items() if name not in _WITHHELD_VARIABLES
     }
     environment |= {NESTED_VARIABLE: "1", "NO_COLOR": "1"}
-    command = [program, *PROGRAMS[tool].arguments]
+    command = [program, *PROGRAMS[tool].arguments, *PROGRAMS[tool].more_arguments()]
     try:
         done = run_isolated(command, prompt, environment, timeout, progress)
     except OSError as error:

@@ -1,9 +1,12 @@
 """Gemini CLI: its files, hooks, settings, transcripts and command line."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from recall.agents.agent import (
+    HOOKS,
+    SERVER,
     Agent,
     CommandLine,
     FileSet,
@@ -11,7 +14,9 @@ from recall.agents.agent import (
     Hooks,
     Loading,
     LoadStep,
+    McpClient,
     MemoryFolder,
+    Obstacle,
     ProjectFinder,
     QueryDatabase,
     Settings,
@@ -19,6 +24,7 @@ from recall.agents.agent import (
     StartFolder,
     TranscriptPlace,
     Transcripts,
+    Wired,
     memory_folders_in,
     read_settings,
     standard_hook_entry,
@@ -80,6 +86,55 @@ def _settings_files(root: Path | None) -> SettingsFiles:
     return SettingsFiles(file, file)
 
 
+def _trusted_folders() -> dict[str, object]:
+    file = folder_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH", _user_folder() / "trustedFolders.json")
+    return read_settings(file)
+
+
+def _is_trusted(folder: Path) -> bool:
+    """Follow its order: the variable, the setting, the longest entry that covers the folder."""
+    if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
+        return forced == "true"
+    security = as_table(read_settings(_user_folder() / "settings.json").get("security"))
+    if as_table(security.get("folderTrust")).get("enabled") is False:
+        return True
+    for name, level in sorted(_trusted_folders().items(), key=lambda rule: -len(rule[0])):
+        covered = Path(name).parent if level == "TRUST_PARENT" else Path(name)
+        if "\0" not in name and folder.is_relative_to(os.path.realpath(covered)):
+            return level in ("TRUST_FOLDER", "TRUST_PARENT")
+    return False
+
+
+def _obstacles(wired: Wired, start: StartFolder) -> Iterator[Obstacle]:
+    if not _is_trusted(start.folder):
+        cause = "It does not trust this folder, and so runs no server and no hook here."
+        yield Obstacle(cause, "Start gemini here and trust the folder.", (SERVER, HOOKS))
+    layers = [read_settings(_settings_files(root).server) for root in (None, start.folder)]
+
+    def values(section: str, key: str) -> list[object]:
+        tables = (as_table(layer.get(section)) for layer in layers)
+        return [table[key] for table in tables if key in table]
+
+    if wired.hooks and values("hooksConfig", "enabled")[-1:] == [False]:
+        remedy = "Set hooksConfig.enabled to true in its settings."
+        yield Obstacle("Hooks are switched off.", remedy, (HOOKS,))
+    disabled = [name for names in values("hooksConfig", "disabled") for name in as_texts(names)]
+    if any((hook.entry.get("name") or hook.entry["command"]) in disabled for hook in wired.hooks):
+        remedy = "Take its command out of hooksConfig.disabled in the settings."
+        yield Obstacle("The hook is switched off.", remedy, (HOOKS,))
+    if not wired.server:
+        return
+    switches = read_settings(_user_folder() / "mcp-server-enablement.json")
+    if as_table(switches.get("recall")).get("enabled") is False:
+        yield Obstacle("The server is switched off.", "Run 'gemini mcp enable recall'.", (SERVER,))
+    if any("recall" in as_texts(names) for names in values("mcp", "excluded")):
+        remedy = "Take recall out of mcp.excluded in its settings."
+        yield Obstacle("The server is excluded.", remedy, (SERVER,))
+    if any("recall" not in as_texts(names) for names in values("mcp", "allowed") if names):
+        remedy = "Add recall to mcp.allowed in its settings."
+        yield Obstacle("Only other servers are allowed.", remedy, (SERVER,))
+
+
 def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPlace]:
     import hashlib
 
@@ -93,8 +148,7 @@ def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPl
 
 def _worked_in(query: QueryDatabase) -> Iterator[object]:
     yield from _working_folders().values()
-    trust = read_settings(_user_folder() / "trustedFolders.json")
-    yield from (folder for folder, level in trust.items() if level != "DO_NOT_TRUST")
+    yield from (folder for folder, level in _trusted_folders().items() if level != "DO_NOT_TRUST")
 
 
 GEMINI = Agent(
@@ -121,7 +175,8 @@ GEMINI = Agent(
         entry=lambda command, seconds: standard_hook_entry(command, seconds * 1000),
         recognizes=_is_own_event,
     ),
-    settings=Settings(_settings_files),
+    settings=Settings(_settings_files, obstacles=_obstacles),
+    client=McpClient(("gemini-cli-mcp-client",)),
     worked_in=_worked_in,
     # A `cwd` in one of its transcripts would be a tool's argument.
     transcripts=Transcripts(
@@ -132,7 +187,9 @@ GEMINI = Agent(
         records_folder=False,
     ),
     # Not the plan mode: without a terminal Gemini can leave the plan and approve everything.
+    # The folder that it is told to trust is an empty one of ours.
     command_line=CommandLine(
-        ("--approval-mode", "default", "-o", "json"), project_variables=("GEMINI_PROJECT_DIR",)
+        ("--approval-mode", "default", "-o", "json", "--skip-trust"),
+        project_variables=("GEMINI_PROJECT_DIR",),
     ),
 )

@@ -7,12 +7,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from recall.agents.agent import Agent, HookEvent
+from recall.agents.agent import NESTED_VARIABLE, Agent, HookEvent
 from recall.agents.registry import AGENTS
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_list, as_string, as_table
 
-NESTED_VARIABLE = "RECALL_NESTED"
 START_EVENTS = {agent.hooks.start_event for agent in AGENTS.values()}
 
 _WAIT_SECONDS = 0.5

@@ -1,4 +1,4 @@
-"""OpenCode: its instruction files, settings and conversations. It has no command hooks."""
+"""OpenCode: its instruction files, settings and conversations. A plug-in runs our hook there."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,10 @@ def _user_folder() -> Path:
 
 def _settings_files(root: Path | None) -> SettingsFiles:
     commented = (root or _user_folder()) / "opencode.jsonc"
-    return SettingsFiles(commented if commented.exists() else commented.with_suffix(".json"))
+    plugin = (root / ".opencode" if root else _user_folder()) / "plugins/recall.js"
+    return SettingsFiles(
+        commented if commented.exists() else commented.with_suffix(".json"), plugin
+    )
 
 
 def _load_steps(start: StartFolder) -> Iterator[LoadStep]:
@@ -86,13 +89,12 @@ OPENCODE = Agent(
     title="OpenCode",
     personal_agents_md=lambda: [_user_folder() / "AGENTS.md"],
     loading=Loading(_load_steps),
-    hooks=Hooks(start_event=None),
+    hooks=Hooks(),
     settings=Settings(
         _settings_files,
         servers_key="mcp",
         server_entry=lambda command: {"type": "local", "command": [*command]},
         server_defaults={"enabled": True},
-        note="OpenCode has no start hook: it gets its context through memory_recall.",
     ),
     worked_in=_worked_in,
     transcripts=Transcripts(

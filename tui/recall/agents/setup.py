@@ -4,22 +4,21 @@ import difflib
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from recall.agents import wiring
+from recall.agents import plugin_file, wiring
 from recall.agents.agent import Agent
 from recall.agents.json_editing import JsonDocument
-from recall.agents.registry import AGENTS
 from recall.model.errors import RecallError
 from recall.model.secrets import mask
 from recall.system.files import default_backup_path, write_atomically
 
 # An agent may start recall without these, and it would then look for the store elsewhere.
 _STORE_VARIABLES = ("RECALL_DB", "XDG_DATA_HOME", "XDG_CONFIG_HOME")
-_BOM = "\ufeff"
+BOM = "\ufeff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +57,7 @@ class SettingsChange:
 
 
 @dataclass(frozen=True, slots=True)
-class Wired:
-    """What is wired for one agent, in the scope `user` or `project`."""
-
-    agent: Agent
-    scope: str
-    parts: tuple[str, ...]  # of "server", "start hook", "capture" and "reminders"
-
-
-@dataclass(frozen=True, slots=True)
-class _SettingsFile:
+class SettingsFile:
     """A file, and whether it holds the server, the hooks or both."""
 
     path: Path
@@ -86,25 +76,53 @@ def plan(request: SetupRequest) -> list[SettingsChange]:
     """List the changes to make. Raise RecallError if any file cannot be changed safely."""
     agent = request.agent
     if request.capture and not agent.hooks.capture_seconds:
-        raise RecallError(f"recall cannot read {agent.title}'s transcripts: leave out --capture.")
+        raise RecallError(f"{agent.title} has no hook for hand-offs: leave out --capture.")
     if request.reminders and not agent.hooks.reminder_events:
         raise RecallError(f"{agent.title} has no hook for reminders: leave out --reminders.")
     changes = []
-    for file in _files(agent, request.root):
+    for file in settings_files(agent, request.root):
         try:
-            before = _read(file.path)
+            before = read_exactly(file.path)
             after = _edited(before or "", file, request)
         except ValueError as error:
             raise RecallError(_refusal_message(file, request, error)) from error
         if after != (before or ""):
             changes.append(SettingsChange(file.path, before, after or None))
-    return changes
+    return _with_hook_records(changes, request)
+
+
+def _with_hook_records(
+    changes: list[SettingsChange], request: SetupRequest
+) -> list[SettingsChange]:
+    """Keep the user's own hooks trusted where they move up because ours go."""
+    records = request.agent.settings.hook_records
+    hooks_file = request.agent.settings.files(request.root).hooks
+    by_path = {change.path: change for change in changes}
+    if records is None or (hooks := by_path.get(hooks_file)) is None:
+        return changes
+    texts = (hooks.before, hooks.after)
+    moves = wiring.moves(
+        *(JsonDocument((text or "").strip(f"{BOM} \t\r\n") or "{}") for text in texts)
+    )
+    if not moves:
+        return changes
+    path = records.file()
+    try:
+        before = read_exactly(path)
+        planned = (by_path[path].after if path in by_path else before) or ""
+        mark, text = _split_mark(planned)
+        after = records.follow(text, hooks_file, moves)
+    except ValueError as error:
+        raise RecallError(f"{_cause(path, error)}: mend it and run this again.") from error
+    if after != text:
+        by_path[path] = SettingsChange(path, before, mark + after)
+    return list(by_path.values())
 
 
 def apply(change: SettingsChange) -> Path | None:
     """Make one change, and return the backup of what was there."""
     path, backup = change.path, None
-    if _read(path) != change.before:
+    if read_exactly(path) != change.before:
         raise RecallError(f"{path} changed a moment ago and was left alone: run this again.")
     if change.before is not None:
         backup = default_backup_path(path)
@@ -116,52 +134,27 @@ def apply(change: SettingsChange) -> Path | None:
     return backup
 
 
-def wired(project_root: Path) -> list[Wired]:
-    """List the agents that are wired for the user or this project, skipping unreadable files."""
-    scopes = {"user": None} | ({} if project_root == Path.home() else {"project": project_root})
-    return [
-        Wired(agent, scope, parts)
-        for agent in AGENTS.values()
-        for scope, root in scopes.items()
-        if (parts := tuple(dict.fromkeys(_wired_parts(agent, root))))
-    ]
-
-
-def _wired_parts(agent: Agent, root: Path | None) -> Iterator[str]:
-    for file in _files(agent, root):
-        with suppress(ValueError, OSError):
-            text = (_read(file.path) or "").removeprefix(_BOM)
-            if file.path.suffix == ".toml":
-                if wiring.has_toml_server(text, agent):
-                    yield "server"
-            elif wiring.SERVER_NAME in text:  # spares parsing a large file that is not wired
-                settings = JsonDocument(text)
-                if wiring.has_json_server(settings, agent):
-                    yield "server"
-                if _has_start_hook(settings, agent):
-                    yield "start hook"
-                if any(wiring.has_hook(settings, event) for event in agent.hooks.capture_seconds):
-                    yield "capture"
-                if any(wiring.has_hook(settings, event) for event in agent.hooks.reminder_events):
-                    yield "reminders"
-
-
-def _files(agent: Agent, root: Path | None) -> list[_SettingsFile]:
+def settings_files(agent: Agent, root: Path | None) -> list[SettingsFile]:
     server, hooks, shared_hooks = agent.settings.files(root)
     with suppress(ValueError, OSError):
-        if shared_hooks and _has_start_hook(JsonDocument(_read(shared_hooks) or "{}"), agent):
+        if shared_hooks and wiring.has_hook(
+            JsonDocument(read_exactly(shared_hooks) or "{}"), agent.hooks.start_event
+        ):
             hooks = shared_hooks
-    paths = dict.fromkeys(filter(None, (server, hooks)))
-    return [_SettingsFile(path, server=path == server, hooks=path == hooks) for path in paths]
+    paths = dict.fromkeys((server, hooks))
+    return [SettingsFile(path, server=path == server, hooks=path == hooks) for path in paths]
 
 
-def _has_start_hook(settings: JsonDocument, agent: Agent) -> bool:
-    return wiring.has_hook(settings, agent.hooks.start_event or "")
+def _split_mark(text: str) -> tuple[str, str]:
+    return BOM if text.startswith(BOM) else "", text.removeprefix(BOM)
 
 
-def _edited(text: str, file: _SettingsFile, request: SetupRequest) -> str:
+def _edited(text: str, file: SettingsFile, request: SetupRequest) -> str:
     """Return the file's new text, which is empty if nothing would be left in it."""
-    mark, text = (_BOM if text.startswith(_BOM) else ""), text.removeprefix(_BOM)
+    mark, text = _split_mark(text)
+    if file.path.suffix == ".js":
+        edited = plugin_file.edited(text, request.agent, request.launch, request.reminders)
+        return edited and mark + edited
     if file.path.suffix == ".toml":
         edited = wiring.set_toml_server(text, request.agent, request.launch)
         is_empty = not edited.strip()
@@ -178,11 +171,11 @@ def _edited(text: str, file: _SettingsFile, request: SetupRequest) -> str:
     return mark + edited
 
 
-def _edit_json(settings: JsonDocument, file: _SettingsFile, request: SetupRequest) -> None:
+def _edit_json(settings: JsonDocument, file: SettingsFile, request: SetupRequest) -> None:
     agent = request.agent
     if file.server:
         wiring.set_json_server(settings, agent, request.launch)
-    if file.hooks and agent.hooks.start_event:
+    if file.hooks:
         wiring.set_hook(settings, agent, agent.hooks.start_event, request.launch)
         switches = dict.fromkeys(agent.hooks.capture_seconds, request.capture)
         switches |= dict.fromkeys(agent.hooks.reminder_events, request.reminders)
@@ -192,15 +185,21 @@ def _edit_json(settings: JsonDocument, file: _SettingsFile, request: SetupReques
             wiring.set_hook(settings, agent, event, request.launch if wanted else None)
 
 
-def _refusal_message(file: _SettingsFile, request: SetupRequest, error: ValueError) -> str:
-    cause = f"Nothing was changed, because {file.path} cannot be edited safely ({error})"
+def _cause(path: Path, error: ValueError) -> str:
+    return f"Nothing was changed, because {path} cannot be edited safely ({error})"
+
+
+def _refusal_message(file: SettingsFile, request: SetupRequest, error: ValueError) -> str:
+    cause = _cause(file.path, error)
+    if file.path.suffix == ".js":
+        return f"{cause}: give it another name and run this again."
     if request.launch is None:
         return f"{cause}: mend it and run this again, or delete recall's entries from it."
     snippet = _edited("", file, request).rstrip()
     return f"{cause}: mend it and run this again, or merge this into it:\n\n{snippet}"
 
 
-def _read(path: Path) -> str | None:
+def read_exactly(path: Path) -> str | None:
     """Read a file exactly as saved, so that what we leave alone keeps its bytes."""
     try:
         data = path.read_bytes()

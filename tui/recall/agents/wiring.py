@@ -7,13 +7,14 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import tomlkit
 
-from recall.agents.agent import Agent
+from recall.agents.agent import Agent, HookPlace, WiredHook
 from recall.agents.json_editing import JsonDocument, JsonKey
+from recall.text.json_values import as_table
 
 SERVER_NAME = "recall"
 _OUR_COMMAND = r"""(?:^|[\s/\\"'])recall(?:\.exe)?["']?\s+(?:--db[\s=].+\s)?{}(?:\s|$)"""
@@ -37,8 +38,9 @@ def set_json_server(settings: JsonDocument, agent: Agent, launch: Sequence[str] 
             settings.set(*path, key, value=value)
 
 
-def has_json_server(settings: JsonDocument, agent: Agent) -> bool:
-    return _is_our_server(settings.get(agent.settings.servers_key, SERVER_NAME))
+def json_server(settings: JsonDocument, agent: Agent) -> dict[str, Any] | None:
+    entry = settings.get(agent.settings.servers_key, SERVER_NAME)
+    return entry if _is_our_server(entry) else None
 
 
 def set_toml_server(text: str, agent: Agent, launch: Sequence[str] | None) -> str:
@@ -56,13 +58,21 @@ def set_toml_server(text: str, agent: Agent, launch: Sequence[str] | None) -> st
         return _with_toml_server(text, table, fields)
     _require_our_server(present)
     for key, value in fields.items():
+        if key == "env_vars" and isinstance(listed := present.get(key), list):  # the user's stay
+            value = listed + [name for name in value if name not in listed]
         if present.get(key) != value:
             document[table][SERVER_NAME][key] = value
     return tomlkit.dumps(document)
 
 
-def has_toml_server(text: str, agent: Agent) -> bool:
-    return _is_our_server(_toml_server(text, agent.settings.servers_key))
+def toml_server(text: str, agent: Agent) -> dict[str, Any] | None:
+    entry = _toml_server(text, agent.settings.servers_key)
+    return entry if _is_our_server(entry) else None
+
+
+def server_words(entry: Mapping[str, Any]) -> list[str]:
+    parts = (entry.get("command"), entry.get("args", []))
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def set_hook(
@@ -92,16 +102,46 @@ def has_hook(settings: JsonDocument, event: str) -> bool:
     return any(_our_hooks(settings, event))
 
 
+def hooks_in(settings: JsonDocument) -> tuple[WiredHook, ...]:
+    """List our hooks, on whichever events they are."""
+    found = []
+    for event in as_table(settings.get("hooks")):
+        for path in _our_hooks(settings, event):
+            entry, matcher = settings.get(*path), settings.get(*path[:3], "matcher")
+            program = _first_word(str(entry["command"]))
+            found.append(WiredHook(event, program, entry, matcher, _place(path)[1:]))
+    return tuple(found)
+
+
+def moves(before: JsonDocument, after: JsonDocument) -> dict[HookPlace, HookPlace | None]:
+    """Give the new place of each hook that an edit of ours has moved, and None if it is gone."""
+    found: dict[HookPlace, HookPlace | None] = {}
+    for event in as_table(before.get("hooks")):
+        old, new = _grouped_hooks(before, event), _grouped_hooks(after, event)
+        if len(new) < len(old):
+            ours = list(_our_hooks(before, event))
+            gone = ours[has_hook(after, event) :]  # the first one stays, if any does
+            found |= dict.fromkeys(map(_place, gone))
+            kept = zip((path for path in old if path not in gone), new, strict=False)
+            found |= {_place(was): _place(now) for was, now in kept if was != now}
+    return found
+
+
+def _grouped_hooks(settings: JsonDocument, event: str) -> list[tuple[JsonKey, ...]]:
+    groups = _item_paths(settings, ("hooks", event))
+    return [path for group in groups for path in _item_paths(settings, (*group, "hooks"))]
+
+
+def _place(path: tuple[JsonKey, ...]) -> HookPlace:
+    return str(path[1]), int(path[2]), int(path[4]) if path[3:] else 0
+
+
 def _server_fields(agent: Agent, launch: Sequence[str]) -> dict[str, Any]:
     return agent.settings.server_entry([*launch, "mcp"])
 
 
 def _is_our_server(entry: Any) -> bool:
-    if not isinstance(entry, dict):
-        return False
-    parts = (entry.get("command"), entry.get("args", []))
-    words = (word for part in parts for word in (part if isinstance(part, list) else [part]))
-    return bool(re.search(_OUR_COMMAND.format("mcp"), " ".join(map(str, words))))
+    return bool(re.search(_OUR_COMMAND.format("mcp"), " ".join(server_words(as_table(entry)))))
 
 
 def _require_our_server(entry: Any) -> None:
@@ -154,6 +194,13 @@ def _remove_and_prune(settings: JsonDocument, path: tuple[JsonKey, ...]) -> None
         if len(path) > 1 and path[-1] == "hooks":
             path = path[:-1]  # A group's matcher goes with its last hook.
         settings.remove(*path)
+
+
+def _first_word(line: str) -> str:
+    try:
+        return shlex.split(line, posix=os.name != "nt")[0].strip('"')
+    except ValueError:  # a quote that is never closed, which no shell runs either
+        return line
 
 
 def _shell_line(words: Sequence[str]) -> str:

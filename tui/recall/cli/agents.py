@@ -133,7 +133,7 @@ def setup_command(
     remove: bool,
 ) -> None:
     """Wire the MCP server and the start hook into an agent."""
-    from recall.agents import setup
+    from recall.agents import readiness, setup
     from recall.agents.registry import AGENTS
 
     for name, switch in (("capture", capture), ("reminders", reminders)):
@@ -162,8 +162,11 @@ def setup_command(
             action = "Removed" if change.after is None else "Wrote"
             notice(f"{action} {change.path}" + (f" (backup: {backup.name})" if backup else ""))
         notice(f"{host.title} is {'no longer ' if remove else ''}wired {where}. Restart it.")
-        if not remove and host.settings.note:
-            notice(host.settings.note)
+    if not (remove or dry_run):
+        for wired in readiness.wired(Path.cwd()):
+            if wired.agent is host and (wired.scope == "project") == project:
+                for obstacle in wired.obstacles:
+                    notice(f"{obstacle.cause} {obstacle.remedy}")
 
 
 def _project_root() -> Path:

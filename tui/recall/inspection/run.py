@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from recall.agents.agent import Agent
+from recall.agents.agent import HOOKS, SERVER, Agent, Wired
 from recall.agents.loading import When
 from recall.agents.registry import AGENTS
 from recall.inspection import imports, indexes, repeats, rules, unread
@@ -28,29 +28,34 @@ def list_reports(files: ProjectFiles) -> list[AgentReport]:
 
 
 def _is_in_use(agent: Agent, root: Path) -> bool:
-    files = [each.hooks or each.server for each in map(agent.settings.files, (None, root))]
-    return any((file if file.parent == root else file.parent).exists() for file in files)
+    scopes = map(agent.settings.files, (None, root))
+    files = [file for each in scopes for file in (each.hooks, each.server)]
+    # A project's .mcp.json is read by many programs, so it is a sign of none.
+    own = (file for file in files if file.name != ".mcp.json")
+    return any((f if f.parent in (root, Path.home()) else f.parent).exists() for f in own)
 
 
 def add_own_rows(
-    report: AgentReport, brief: str | None, has_server: bool, files: ProjectFiles
+    report: AgentReport, brief: str | None, wired: Sequence[Wired], files: ProjectFiles
 ) -> None:
     """Add what recall gives the agent. `brief` is None if the start hook is not set up."""
     agent = report.agent
     absent = f"until you run 'recall setup {agent.name}'"
+    stopped = {part for each in wired for obstacle in each.obstacles for part in obstacle.stops}
+    caveats = dict.fromkeys(stopped, "; but 'recall status' names a step that is still missing")
     own = []
     if brief is not None:
-        reason = "from the start hook, without what the files above say"
+        reason = "from the start hook, without what the files above say" + caveats.get(HOOKS, "")
         own.append(Row("recall's brief", None, When.START, reason, files.tokens(brief), brief))
-    elif agent.hooks.start_event:
+    else:
         own.append(Row("recall's brief", None, When.NEVER, absent, 0))
-    if not has_server:
+    if not any(each.server for each in wired):
         own.append(Row("recall's tools", None, When.NEVER, absent, 0))
     elif agent.loading.defers_tools:
-        reason = "their definitions, once it looks for a tool"
+        reason = "their definitions, once it looks for a tool" + caveats.get(SERVER, "")
         own.append(Row("recall's tools", None, When.ON_DEMAND, reason, TOOL_TOKENS))
     else:
-        reason = "their definitions, from the MCP server"
+        reason = "their definitions, from the MCP server" + caveats.get(SERVER, "")
         own.append(Row("recall's tools", None, When.START, reason, TOOL_TOKENS))
     own = [replace(row, part=Part.RECALL) for row in own]
     report.rows = sorted([*report.rows, *own], key=lambda row: list(When).index(row.when))

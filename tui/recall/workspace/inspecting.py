@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from recall.agents import setup
+from recall.agents import readiness
 from recall.inspection import run
 from recall.inspection.project_files import ProjectFiles
 from recall.inspection.report import AgentReport, FileEdits, Repair
@@ -42,16 +42,16 @@ def list_loaded(workspace: Workspace, folder: Path, project_only: bool = False) 
     `project_only` is for the demo: it leaves out the user's files, and what they have set up.
     """
     files = ProjectFiles(folder)
-    reports, wired = run.list_reports(files), setup.wired(files.root)
+    reports, wired = run.list_reports(files), readiness.wired(folder)
     for report in reports:
-        parts = {part for each in wired if each.agent is report.agent for part in each.parts}
+        own = [each for each in wired if each.agent is report.agent]
         if project_only:
             report.rows = [row for row in report.rows if row.real_path.is_relative_to(files.root)]
             continue
         brief = None
-        if "start hook" in parts:
+        if any("start hook" in each.parts for each in own):
             brief = injection_for(workspace.db, report.agent, folder, workspace.config.budget).text
-        run.add_own_rows(report, brief, "server" in parts, files)
+        run.add_own_rows(report, brief, own, files)
     return Inspection(files, reports)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from recall.agents.setup import wired
+from recall.agents.agent import Wired
+from recall.agents.readiness import wired
 from recall.codebase.files import read_text
 from recall.conversations import upkeep
 from recall.model import times
@@ -57,6 +58,7 @@ class Check:
     level: Level
     summary: str
     details: tuple[str, ...] = ()
+    wired: tuple[Wired, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,25 @@ class Status:
         return "degraded" if any(c.level is Level.WARNING for c in self.checks) else "healthy"
 
     def to_json(self) -> dict[str, Any]:
-        return {"state": self.state, "checks": [asdict(check) for check in self.checks]}
+        keys = ("name", "level", "summary", "details")
+        return {
+            "state": self.state,
+            "checks": [{key: getattr(check, key) for key in keys} for check in self.checks],
+            "agents": [_wired_json(each) for check in self.checks for each in check.wired],
+        }
+
+
+def _wired_json(found: Wired) -> dict[str, Any]:
+    return {
+        "agent": found.agent.name,
+        "scope": found.scope,
+        "parts": found.parts,
+        "works": not found.obstacles,
+        "obstacles": [
+            {"cause": masked_line(each.cause), "remedy": each.remedy, "stops": each.stops}
+            for each in found.obstacles
+        ],
+    }
 
 
 def status_at(path: Path, config: Config, folder: Path) -> Status:
@@ -221,16 +241,22 @@ def _synced(state: SourceState) -> str:
 
 
 def _agents(db: Database, project: Project) -> Check:
-    found = wired(project.root)
-    lines = [f"{state.agent.name} ({state.scope}): {', '.join(state.parts)}" for state in found]
+    found, lines = wired(project.root), []
+    for state in found:
+        lines.append(f"{state.agent.name} ({state.scope}): {', '.join(state.parts)}")
+        lines += [f"↳ {obstacle.cause} {obstacle.remedy}" for obstacle in state.obstacles]
     if last := metadata.latest_injection(db, Scope(project.name)):
         given = count(len(last.entry_ids), "entry")
         lines.append(f"The start hook last gave {last.agent} {given} on {times.local(last.at)}.")
     if not found:
         advice = "None is wired: 'recall setup AGENT' wires one."
         return Check("Agents", Level.NOTE, advice, _lines(lines))
-    names = ", ".join(dict.fromkeys(state.agent.name for state in found))
-    return Check("Agents", Level.OK, f"Wired: {names}.", _lines(lines))
+    waiting = dict.fromkeys(state.agent.name for state in found if state.obstacles)
+    ready = dict.fromkeys(state.agent.name for state in found if state.agent.name not in waiting)
+    groups = (("Wired", ready), ("Wired, but not working here yet", waiting))
+    summary = " ".join(f"{label}: {', '.join(names)}." for label, names in groups if names)
+    level = Level.WARNING if waiting else Level.OK
+    return Check("Agents", level, summary, _lines(lines), tuple(found))
 
 
 def _secrets(db: Database) -> Check:

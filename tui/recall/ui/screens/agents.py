@@ -7,8 +7,8 @@ from typing import NamedTuple
 from textual import events, on, work
 from textual.app import ComposeResult
 
-from recall.agents import setup
-from recall.agents.agent import Agent
+from recall.agents import readiness, setup
+from recall.agents.agent import Agent, Wired
 from recall.agents.registry import AGENTS
 from recall.model.errors import InvalidInput, RecallError
 from recall.model.view import Jump
@@ -26,15 +26,16 @@ _COLUMNS = (
     Column("For your user", share=1),
     Column("For this project", share=1),
 )
+_WARNING = "$text-warning"
 _DIFF_STYLES = {"+": ADDED, "-": REMOVED, "@": MUTED}
 
 
 class _AgentRow(NamedTuple):
-    """An agent, and the parts of recall that are wired into it in each scope."""
+    """An agent, and what is wired into it in each scope."""
 
     agent: Agent
-    for_user: str
-    for_project: str
+    for_user: Wired | None
+    for_project: Wired | None
 
 
 class AgentsScreen(RecallScreen[Jump | None]):
@@ -48,6 +49,7 @@ class AgentsScreen(RecallScreen[Jump | None]):
             "project/user",
         ),
         key("agents.capture", "c", "switch('capture')", "Also keep hand-offs, or not", "capture"),
+        key("agents.reminders", "r", "switch('reminders')", "Also remind, or not", "reminders"),
         key("agents.remove", "x", "switch('remove')", "Take recall out, or put it in", "remove"),
     ]
 
@@ -69,11 +71,11 @@ class AgentsScreen(RecallScreen[Jump | None]):
 
     @on(events.Mount)
     async def _load(self) -> None:
-        wired = await asyncio.to_thread(setup.wired, self.session.project.root)
-        parts = {(each.agent.name, each.scope): ", ".join(each.parts) for each in wired}
+        wired = await asyncio.to_thread(readiness.wired, self.session.project.root)
+        found = {(each.agent.name, each.scope): each for each in wired}
         self._list.show(
             [
-                _AgentRow(agent, parts.get((name, "user"), ""), parts.get((name, "project"), ""))
+                _AgentRow(agent, found.get((name, "user")), found.get((name, "project")))
                 for name, agent in AGENTS.items()
             ]
         )
@@ -90,7 +92,17 @@ class AgentsScreen(RecallScreen[Jump | None]):
             return request
         chosen = session.path != store_path(None, session.config)
         launch = setup.launch_command(session.path, chosen)
-        return replace(request, launch=launch, capture="capture" in self._switches or None)
+        capture, reminders = map(self._switch, ("capture", "reminders"))
+        return replace(request, launch=launch, capture=capture, reminders=reminders)
+
+    def _wired(self) -> Wired | None:
+        row = self._list.rows[self._list.cursor]
+        return row.for_project if "project" in self._switches else row.for_user
+
+    def _switch(self, part: str) -> bool | None:
+        """A key turns a part on, or off where it is wired already."""
+        wired = self._wired()
+        return not (wired and part in wired.parts) if part in self._switches else None
 
     @work(group="plan", exclusive=True)
     async def on_row_list_moved(self) -> None:
@@ -98,14 +110,21 @@ class AgentsScreen(RecallScreen[Jump | None]):
         try:
             changes = await asyncio.to_thread(setup.plan, request)
         except RecallError as error:
-            lines = prose(str(error), "$text-warning")
+            lines = prose(str(error), _WARNING)
         else:
             self._request_shown, self._changes_shown = request, changes
             lines = [line for change in changes for line in _diff_lines(change)]
         verb = "Wire" if request.launch else "Unwire"
         title = f"{verb} {request.agent.title} {_where(request)}"
-        title += ", with capture" if request.capture else ""
-        self._diff.show(title, lines or prose("Nothing to change.", MUTED))
+        for part, wanted in (("capture", request.capture), ("reminders", request.reminders)):
+            title += "" if wanted is None else f", {'with' if wanted else 'without'} {part}"
+        wired = self._wired()
+        advice = [
+            line
+            for obstacle in (wired.obstacles if wired and request.launch else ())
+            for line in (*prose(f"{obstacle.cause} {obstacle.remedy}", _WARNING), BLANK)
+        ]
+        self._diff.show(title, advice + (lines or prose("Nothing to change.", MUTED)))
 
     def action_switch(self, name: str) -> None:
         self._switches ^= {name}
@@ -120,12 +139,12 @@ class AgentsScreen(RecallScreen[Jump | None]):
         except OSError as error:
             raise RecallError(f"{error.filename} cannot be written ({error.strerror}).") from error
         finally:
+            self._switches -= {"capture", "reminders"}
             await self._load()
         agent, state = request.agent, "wired" if request.launch else "no longer wired"
         sentences = (
             f"{agent.title} is {state} {_where(request)}. Restart it.",
             "Each changed file has a backup beside it." if any(backups) else "",
-            agent.settings.note if request.launch else "",
         )
         self.app.tell(" ".join(filter(None, sentences)))
 
@@ -135,10 +154,14 @@ def _where(request: setup.SetupRequest) -> str:
 
 
 def _cells(row: _AgentRow) -> list[Piece]:
-    states = (
-        (parts or "no", ADDED if parts else MUTED) for parts in (row.for_user, row.for_project)
-    )
-    return [(row.agent.title, PLAIN), *states]
+    return [(row.agent.title, PLAIN), _state(row.for_user), _state(row.for_project)]
+
+
+def _state(wired: Wired | None) -> Piece:
+    if wired is None:
+        return "no", MUTED
+    parts = ", ".join(wired.parts)
+    return (f"! {parts}", _WARNING) if wired.obstacles else (parts, ADDED)
 
 
 def _diff_lines(change: setup.SettingsChange) -> list[Line]:

@@ -1,0 +1,62 @@
+"""What is wired into each agent, and what still keeps it from working there."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from recall.agents import plugin_file, setup, wiring
+from recall.agents.agent import HOOKS, SERVER, Agent, Obstacle, StartFolder, Wired
+from recall.agents.json_editing import JsonDocument
+from recall.agents.loading import start_folder
+from recall.agents.registry import AGENTS
+
+
+def wired(folder: Path) -> list[Wired]:
+    """List what is wired for the user or the project around `folder`. Nothing is run."""
+    start = start_folder(folder)
+    is_home = start.root == Path.home().resolve()
+    scopes = {"user": None} | ({} if is_home else {"project": start.root})
+    found = (_read(agent, *scope) for agent in AGENTS.values() for scope in scopes.items())
+    return [each._replace(obstacles=(*_obstacles(each, start),)) for each in found if each.parts]
+
+
+def _read(agent: Agent, scope: str, root: Path | None) -> Wired:
+    """Read our entries from the agent's settings, skipping a file that cannot be read."""
+    found = Wired(agent, scope)
+    for file in setup.settings_files(agent, root):
+        with suppress(ValueError, OSError):
+            text = (setup.read_exactly(file.path) or "").removeprefix(setup.BOM)
+            if wiring.SERVER_NAME not in text:  # spares parsing a large file
+                continue
+            if file.path.suffix == ".toml":
+                found = found._replace(server=wiring.toml_server(text, agent))
+            elif file.path.suffix == ".js":
+                found = found._replace(hooks=(*plugin_file.hooks_in(text),), hooks_file=file.path)
+            else:
+                settings = JsonDocument(text)
+                if file.server:
+                    found = found._replace(server=wiring.json_server(settings, agent))
+                if file.hooks:
+                    found = found._replace(hooks=wiring.hooks_in(settings), hooks_file=file.path)
+    return found
+
+
+def _obstacles(found: Wired, start: StartFolder) -> Iterator[Obstacle]:
+    programs = [(hook.program, HOOKS) for hook in found.hooks]
+    programs += [(wiring.server_words(found.server)[0], SERVER)] if found.server else []
+    again = f"recall setup {found.agent.name}{' --project' if found.scope == 'project' else ''}"
+    for program in dict(programs):
+        if _is_missing(program, start.root):
+            stops = tuple({part: None for name, part in programs if name == program})
+            yield Obstacle(f"Its command {program} cannot be found.", f"Run '{again}'.", stops)
+    if found.server and found.server.get("enabled") is False:
+        remedy = "Set 'enabled' to true in the server's entry."
+        yield Obstacle("The server is switched off.", remedy, (SERVER,))
+    yield from found.agent.settings.obstacles(found, start)
+
+
+def _is_missing(program: str, root: Path) -> bool:
+    if any(sign in program for sign in "$~%={\0"):  # only the agent or its shell can tell
+        return False
+    return not (shutil.which(program) or shutil.which(root / program))
