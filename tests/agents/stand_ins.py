@@ -24,6 +24,7 @@ def answering(home, name, answer):
     output = {
         "gemini": json.dumps({"response": answer}, indent=2),
         "qwen": json.dumps([{"type": "system"}, {"result": answer, "is_error": False}]),
+        "opencode": answer,
         "codex": answer,
         "claude": json.dumps({"result": answer, "is_error": False}),
     }[name]

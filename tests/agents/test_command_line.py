@@ -13,10 +13,11 @@ from tests.support import write_files
 
 TOKEN = "ghp_" + "a1B2" * 9
 READ_ONLY = {
-    "gemini": "--approval-mode default -o json",
+    "gemini": "--approval-mode default -o json --skip-trust",
     "qwen": "--approval-mode plan -o json",
     "codex": "exec -s read-only --skip-git-repo-check --ephemeral -",
     "claude": "-p --output-format json --no-session-persistence --strict-mcp-config --tools ",
+    "opencode": "run --agent recall --title recall",
 }
 
 
@@ -35,6 +36,7 @@ def test_a_tool_runs_read_only_in_an_empty_folder_with_a_masked_prompt(home, too
     )
     assert environment["RECALL_NESTED"] == "1" and "CLAUDE_PROJECT_DIR" not in environment
     assert "shop" not in environment["PWD"] and not Path(environment["PWD"]).exists()
+    assert Path(environment["PWD"]).is_relative_to(home) == (tool == "gemini")
 
 
 def test_the_chain_falls_back_and_says_why(home):

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from click.testing import CliRunner
 
-from recall.agents import setup
+from recall.agents import readiness, setup
 from recall.agents.claude import CLAUDE
 from recall.agents.json_editing import JsonDocument
 from recall.agents.registry import AGENTS
@@ -35,7 +35,7 @@ def run(*arguments, code=0):
 
 
 def settings_files(home):
-    paths = (path for path in home.rglob("*") if path.suffix in (".json", ".jsonc", ".toml"))
+    paths = (path for path in home.rglob("*") if path.suffix in (".json", ".jsonc", ".toml", ".js"))
     return {path.relative_to(home).as_posix(): path.read_bytes() for path in paths}
 
 
@@ -54,8 +54,12 @@ def read(path):
         ("gemini", "project", {"shop/.gemini/settings.json"}),
         ("cursor", "user", {".cursor/mcp.json", ".cursor/hooks.json"}),
         ("cursor", "project", {"shop/.cursor/mcp.json", "shop/.cursor/hooks.json"}),
-        ("opencode", "user", {".config/opencode/opencode.json"}),
-        ("opencode", "project", {"shop/opencode.json"}),
+        (
+            "opencode",
+            "user",
+            {".config/opencode/opencode.json", ".config/opencode/plugins/recall.js"},
+        ),
+        ("opencode", "project", {"shop/opencode.json", "shop/.opencode/plugins/recall.js"}),
     ],
 )
 def test_dry_run_then_wire_twice_then_remove(home, monkeypatch, agent, scope, names):
@@ -67,9 +71,8 @@ def test_dry_run_then_wire_twice_then_remove(home, monkeypatch, agent, scope, na
     run("setup", agent, f"--{scope}")
     written = settings_files(home)
     assert set(written) == names
-    parts = ("server",) if agent == "opencode" else ("server", "start hook")
-    expected = setup.Wired(AGENTS[agent], scope, parts)
-    assert setup.wired(home / "shop") == [expected]
+    (found,) = readiness.wired(home / "shop")
+    assert (found.agent.name, found.scope, found.parts) == (agent, scope, ("server", "start hook"))
 
     assert "already wired" in run("setup", agent, f"--{scope}").stderr
     assert settings_files(home) == written
@@ -77,7 +80,7 @@ def test_dry_run_then_wire_twice_then_remove(home, monkeypatch, agent, scope, na
 
     run("setup", agent, f"--{scope}", "--remove")
     assert settings_files(home) == {}
-    assert setup.wired(home / "shop") == []
+    assert readiness.wired(home / "shop") == []
     assert "not wired" in run("setup", agent, f"--{scope}", "--remove").stderr
 
 
@@ -90,9 +93,9 @@ def test_each_agent_gets_its_own_shapes_and_time_limits(home):
         return {event: groups[0]["hooks"][0]["timeout"] for event, groups in hooks.items()}
 
     assert read(home / ".claude.json") == {"mcpServers": {"recall": SERVER}}
-    assert (
-        tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["recall"] == SERVER
-    )
+    assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"][
+        "recall"
+    ] == SERVER | {"env_vars": ["RECALL_NESTED"]}
     assert timeouts(".claude/settings.json") == {
         "SessionStart": 10,
         "PreCompact": 30,
@@ -143,7 +146,7 @@ def test_everything_else_keeps_its_bytes(home, agent, name, text, mark, newline)
     assert wired.count(b"\n") == wired.count(newline)
     assert [backup.read_bytes() for backup in path.parent.glob(f"{path.name}.*.bak")] == [original]
     assert path.stat().st_mode & 0o777 == 0o640
-    assert "server" in setup.wired(home / "shop")[0].parts
+    assert "server" in readiness.wired(home / "shop")[0].parts
 
     run("setup", agent)
     assert path.read_bytes() == wired
@@ -200,7 +203,7 @@ def test_a_file_that_cannot_be_edited_is_refused_with_a_snippet(home, agent, nam
     assert reason in message
     assert sys.executable in message
     assert settings_files(home) == {name: content}
-    assert setup.wired(home / "shop") == []
+    assert readiness.wired(home / "shop") == []
 
 
 def test_the_agents_and_our_own_variables_are_honoured(home, monkeypatch):
@@ -235,7 +238,7 @@ def test_reminders_stay_until_they_are_turned_off(
     hooks = read(home / name)["hooks"]
     assert hooks[tool] == [{"matcher": matcher, **hooks[prompt][0]}]
     assert hooks[prompt][0]["hooks"][0]["timeout"] == timeout
-    assert setup.wired(home / "shop")[0].parts == ("server", "start hook", "reminders")
+    assert readiness.wired(home / "shop")[0].parts == ("server", "start hook", "reminders")
     run("setup", agent, "--no-reminders")
     assert list(read(home / name)["hooks"]) == ["SessionStart"]
     assert "leave out --reminders" in run("setup", "cursor", "--reminders", code=1).stderr

@@ -71,7 +71,7 @@ async def test_searching_and_listing_narrow_as_asked(db):
 async def test_an_agents_changes_are_signed_and_can_be_undone(db):
     async with in_process(db.path, "claude-code") as agent:
         old, new = await agent.store("Old"), await agent.store("New", details="Why.")
-        assert new["agent"] == "claude-code"
+        assert new["agent"] == "claude"
         linked = await agent.call("link", source_id=2, target_id=1, relation_type="supersedes")
         assert linked["related_entries"][0]["relation_type"] == "supersedes"
         assert "**Old**" not in await agent.text("recall", format="context")
@@ -85,7 +85,7 @@ async def test_an_agents_changes_are_signed_and_can_be_undone(db):
         assert await agent.ids("recall", include_archived=True) == [1]
 
     log = [(r.action, r.actor.name, r.unreviewed) for r in history.revisions(db, 2, limit=2)]
-    assert log == [("deleted", "claude-code", True), ("edited", "claude-code", True)]
+    assert log == [("deleted", "claude", True), ("edited", "claude", True)]
     undo(db, USER)
     assert (entries.get(db, 2).details, entries.get(db, 2).tags) == (None, ("a", "b"))
     undo(db, USER)

@@ -45,7 +45,8 @@ def test_sources_agents_and_secrets(db, home):
         and "decisions.jsonl:2" in bad_line
         and ": 51 writes" in queue
     )
-    assert checks["Agents"].details == ("claude (project): server",)
+    wired, *obstacles = checks["Agents"].details
+    assert wired == "claude (project): server" and "approve recall" in obstacles[-1]
     assert checks["Secrets"].details == (f"#{entry.id}: GitHub token",)
     assert "clipboard.md" in checks["Clipboard"].summary
 

@@ -13,10 +13,11 @@ from recall.system.marked_blocks import read_block
 from recall.text.decoding import decode
 from recall.text.marked_blocks import without_blocks
 from recall.workspace.core import Workspace
-from recall.workspace.tips import append_to_file, save_tip
+from recall.workspace.tips import append_to_file, describe_file, save_tip
 from tests.support import recall, write_files
 
 TOKEN = "ghp_" + "".join(Random(1).choices("abcdefghijkLMNOPQRS0123456789", k=36))
+OLD_TIPS = "<!-- recall:begin tips -->\n## Tips\n\n- One\n<!-- recall:end -->\n"
 BANK = (
     "# Café\n<!-- MACHINE_BLOCK_START -->\nTheirs\n<!-- MACHINE_BLOCK_END -->\n"
     "<!-- USER_BLOCK_START -->\nMine  \n<!-- USER_BLOCK_END -->"
@@ -78,14 +79,32 @@ def test_a_memory_bank_keeps_its_bytes(db, home, encoding):
 
 
 def test_a_file_that_cannot_take_the_tip_is_left_alone_and_the_tip_is_kept(db, home):
-    write_files(home, {"shop/MEMORY.md": "<!-- recall:begin tips -->\n", "outside.md": "Mine"})
+    write_files(home, {"shop/AGENTS.md": "<!-- recall:begin tips -->\n", "outside.md": "Mine"})
     with pytest.raises(RecallError, match=r"stored as #1 .* has no end"):
         filed(db, home / "shop", "One")
-    (home / "shop/MEMORY.md").unlink()
+    (home / "shop/AGENTS.md").unlink()
     (home / "shop/MEMORY.md").symlink_to(home / "outside.md")
     with pytest.raises(RecallError, match=r"stored as #2 .* outside the project"):
         filed(db, home / "shop", "Two")
     assert (home / "outside.md").read_text() == "Mine"
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen", "said"),
+    [
+        ({}, "AGENTS.md", "loaded by Claude Code, Codex, Cursor, OpenCode."),
+        ({"GEMINI.md": "Mine"}, "GEMINI.md", "loaded by Gemini CLI."),
+        ({"CLAUDE.md": "Mine", "MEMORY.md": OLD_TIPS}, "CLAUDE.md", "loaded by Claude Code"),
+        ({"CLAUDE.md": "@MEMORY.md", "MEMORY.md": OLD_TIPS}, "MEMORY.md", "loaded by Claude Code."),
+        ({"CLAUDE.md": "Mine", "MEMORY.md": "Mine"}, "MEMORY.md", "no agent loads"),
+        ({"AGENTS.md": "Mine", "GEMINI.md": OLD_TIPS}, "GEMINI.md", "loaded by Gemini CLI."),
+    ],
+)
+def test_a_tip_goes_where_agents_read_it_or_says_that_none_does(db, home, files, chosen, said):
+    write_files(home / "shop", files)
+    path = filed(db, home / "shop", "Restart the worker")
+    assert path == home / "shop" / chosen
+    assert said in describe_file(Workspace(db, Config()), path)
 
 
 def test_tips_written_at_once_all_reach_the_file(db, home):
@@ -95,17 +114,17 @@ def test_tips_written_at_once_all_reach_the_file(db, home):
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(write, range(12)))
-    assert read_block(home / "shop/MEMORY.md", "tips").count("\n- ") == 12
+    assert read_block(home / "shop/AGENTS.md", "tips").count("\n- ") == 12
 
 
 def test_the_command(db, home):
     shown = recall("tips", "-", "--tag", "a,b", "--context", "CI", "--json", stdin="From stdin\n")
     entry = json.loads(shown.stdout)
     assert (entry["summary"], entry["tags"]) == ("From stdin", ["a", "b"])
-    assert not (home / "shop/MEMORY.md").exists()
+    assert not (home / "shop/AGENTS.md").exists()
     save_setting("tips_to_file", True)
     assert recall("tips", "-v is verbose").stdout == "Saved tip #2 -v is verbose\n"
-    assert "-v is verbose" in (home / "shop/MEMORY.md").read_text()
+    assert "-v is verbose" in (home / "shop/AGENTS.md").read_text()
 
 
 def test_sync_takes_in_the_rest_of_the_file_but_not_the_tips(db, home):

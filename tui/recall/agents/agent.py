@@ -334,6 +334,10 @@ class CommandLine(NamedTuple):
     prints_json: bool = True
     # Environment variables through which it would find the project, and so its secret files.
     project_variables: tuple[str, ...] = ()
+    # Whether it trusts the folders above its own, which then must not lie in the shared /tmp.
+    needs_private_folder: bool = False
+    # Environment variables that hold settings for this one run.
+    variables: Mapping[str, str] = {}
     # Gives the arguments that depend on its settings. They follow the others.
     more_arguments: Callable[[], Iterable[str]] = tuple
 

@@ -16,7 +16,7 @@ from recall.model.errors import InvalidInput
 from recall.model.progress import Progress
 from recall.model.secrets import mask, masked_line
 from recall.model.text import storable
-from recall.system.config import TOOLS
+from recall.system.config import TOOLS, data_dir
 from recall.system.process import ProcessLimitExceeded, ProcessResult, run_isolated
 from recall.system.secret_paths import openable
 from recall.text.decoding import decode
@@ -143,10 +143,12 @@ def _run_tool(tool: str, prompt: str, timeout: float, progress: Progress) -> str
     environment = {
         name: value for name, value in os.environ.items() if name not in _WITHHELD_VARIABLES
     }
-    environment |= {NESTED_VARIABLE: "1", "NO_COLOR": "1"}
+    environment |= {NESTED_VARIABLE: "1", "NO_COLOR": "1", **PROGRAMS[tool].variables}
     command = [program, *PROGRAMS[tool].arguments, *PROGRAMS[tool].more_arguments()]
     try:
-        done = run_isolated(command, prompt, environment, timeout, progress)
+        if parent := data_dir() if PROGRAMS[tool].needs_private_folder else None:
+            parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        done = run_isolated(command, prompt, environment, timeout, progress, parent)
     except OSError as error:
         raise _NoAnswer(f"could not start ({error.strerror})") from error
     if done.code:

@@ -187,9 +187,10 @@ GEMINI = Agent(
         records_folder=False,
     ),
     # Not the plan mode: without a terminal Gemini can leave the plan and approve everything.
-    # The folder that it is told to trust is an empty one of ours.
+    # The folder that it is told to trust is an empty one of ours, but it reads .env files above it.
     command_line=CommandLine(
         ("--approval-mode", "default", "-o", "json", "--skip-trust"),
         project_variables=("GEMINI_PROJECT_DIR",),
+        needs_private_folder=True,
     ),
 )

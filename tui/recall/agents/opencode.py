@@ -1,4 +1,4 @@
-"""OpenCode: its instruction files, settings and conversations. A plug-in runs our hook there."""
+"""OpenCode: its instruction files, settings, conversations and command line."""
 
 import os
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from recall.agents.agent import (
     Agent,
+    CommandLine,
     Hooks,
     Loading,
     LoadStep,
@@ -19,6 +20,8 @@ from recall.agents.agent import (
 )
 from recall.system.files import folder_from
 from recall.text.json_values import as_texts
+
+_NO_TOOLS = '{"agent": {"recall": {"mode": "primary", "permission": {"*": "deny"}}}}'
 
 
 def _user_folder() -> Path:
@@ -103,5 +106,11 @@ OPENCODE = Agent(
         resume=("--session",),
         start=("--prompt",),
         records_folder=False,
+    ),
+    # An agent of its own, because the user's settings for a built-in one outrank the general ones.
+    command_line=CommandLine(
+        ("run", "--agent", "recall", "--title", "recall"),
+        prints_json=False,
+        variables={"OPENCODE_CONFIG_CONTENT": _NO_TOOLS, "OPENCODE_DB": ":memory:"},
     ),
 )

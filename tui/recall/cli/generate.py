@@ -55,7 +55,7 @@ Examples:
     "--file/--no-file",
     "to_file",
     default=None,
-    help="Add it to the project's MEMORY.md too (default: `tips_to_file` in the config).",
+    help="Add it to AGENTS.md or the like too (default: `tips_to_file` in the config).",
 )
 @click.option("--global", "is_global", is_flag=True, help="For every project, not just this one.")
 @allow_secret_option
@@ -70,7 +70,7 @@ def tips_command(
     as_json: bool,
 ) -> None:
     """Keep a quick note; with - as TEXT it is read from stdin."""
-    from recall.workspace.tips import append_to_file, save_tip
+    from recall.workspace.tips import append_to_file, describe_file, save_tip
 
     if text == "-":
         text = read_stdin(MAX_DETAILS_BYTES)
@@ -86,7 +86,7 @@ def tips_command(
             to_file = workspace.config.tips_to_file and not is_global
         if to_file:
             path = append_to_file(workspace, tip.written.entry)
-            notice(f"It is in {path} too.")
+            notice(describe_file(workspace, path))
 
 
 @click.command(

@@ -30,10 +30,9 @@ Tags = Annotated[list[str], BeforeValidator(_as_list)]
 Level = Annotated[Literal["strategic", "operational", "tactical"], BeforeValidator(_lower_case)]
 
 _LEVELS = (
-    "strategic: architecture and lasting decisions. operational: conventions, fixes and how "
-    "things work. tactical: only matters to the task in hand."
+    "strategic: lasting decisions. operational (default): conventions and fixes. "
+    "tactical: this task only."
 )
-_CATEGORY = "The kind of memory, such as decision, pattern, tip or hand-off."
 
 
 class Arguments(BaseModel):
@@ -62,7 +61,9 @@ class Arguments(BaseModel):
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what tells a model nothing, such as an empty default."""
     merged = field | field.get("anyOf", [{}])[0]
+    merged["default"] = merged.get("default") or None
     return {
         key: _plain(value) if key == "items" else value
         for key, value in merged.items()
@@ -71,15 +72,13 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
 
 
 class ScopedArguments(Arguments):
-    project_id: str | None = Field(
-        None, description="That project and the global entries. Leave out for every project."
-    )
+    project_id: str | None = Field(None, description="With global entries. Default: all projects.")
 
 
 class ListingArguments(ScopedArguments):
     include_archived: bool = False
-    importance: Level | None = Field(None, description="Only entries of this importance.")
-    category: str | None = Field(None, description=_CATEGORY)
+    importance: Level | None = None
+    category: str | None = None
 
     @property
     def levels(self) -> tuple[Importance, ...]:
@@ -90,18 +89,16 @@ class SearchArguments(ListingArguments):
     query: str = Field(
         description='Words or a question. Also "a phrase", AND, OR, NOT, -word, pre* and since:7d.'
     )
-    tags: Tags = Field([], description="Only entries with any of these tags.")
+    tags: Tags = Field([], description="Any of these.")
     limit: int = Field(20, ge=1, le=MAX_HITS)
 
 
 class RecallArguments(ListingArguments):
-    id: Id | None = Field(None, description="One entry, archived or not, with its related entries.")
+    id: Id | None = None
     topic: str | None = Field(None, description="A part of the topic.")
     tag: str | None = None
     limit: int | None = Field(None, ge=1, le=MAX_HITS, description="Default 20; 50 for context.")
-    format: Literal["json", "context"] = Field(
-        "json", description="context: a short Markdown summary, most important first."
-    )
+    format: Literal["json", "context"] = "json"
     budget: int | None = Field(None, ge=MIN_BUDGET, description="Most tokens for context.")
     details_offset: int = Field(
         0, ge=0, description="With id: read truncated details on from this character."
@@ -109,13 +106,13 @@ class RecallArguments(ListingArguments):
 
 
 class AskArguments(Arguments):
-    question: str = Field(description="A question about the project, in everyday words.")
-    project_id: str | None = Field(None, description="Leave out for the current project.")
+    question: str
+    project_id: str | None = Field(None, description="Default: this project.")
 
 
 class ConversationArguments(Arguments):
-    project_id: str | None = Field(None, description="Leave out for the current project.")
-    all_projects: bool = Field(False, description="Only if the user asks about other projects.")
+    project_id: str | None = Field(None, description="Default: this project.")
+    all_projects: bool = Field(False, description="Only if the user asks.")
 
 
 class ConversationSearchArguments(ConversationArguments):
@@ -139,31 +136,29 @@ class StoreArguments(Arguments):
         description="The fact and its reason, in a sentence or two that stand alone."
     )
     tags: Tags = Field(
-        description="At least one. Reuse those of memory_list_tags.",
+        description="Reuse those of memory_list_tags.",
         json_schema_extra={"minItems": 1},
     )
     details: str | None = Field(None, description="Markdown: evidence, paths, rejected options.")
     project_id: str | None = Field(
-        None, description="The project folder's name. Leave out only if it holds in every project."
+        None, description="The project folder's name. Leave out if true everywhere."
     )
-    source: str | None = Field(None, description="Where it comes from: a file, review or ticket.")
-    importance: Level | None = Field(None, description=f"{_LEVELS} Default: operational.")
-    category: str | None = Field(None, description=_CATEGORY)
+    source: str | None = Field(None, description="A file, review or ticket.")
+    importance: Level | None = Field(None, description=_LEVELS)
+    category: str | None = Field(None, description="Such as decision, pattern or tip.")
 
 
 class UpdateArguments(Arguments):
     id: Id
     topic: str | None = None
     summary: str | None = None
-    details: str | None = Field(
-        None, description="Replaces all details; an empty text clears them."
-    )
-    tags: Tags | None = Field(None, description="Replaces all tags.")
-    project_id: str | None = Field(None, description="An empty text makes the entry global.")
+    details: str | None = None
+    tags: Tags | None = None
+    project_id: str | None = Field(None, description="Empty: global.")
     source: str | None = None
-    importance: Level | None = Field(None, description=_LEVELS)
-    category: str | None = Field(None, description=_CATEGORY)
-    archived: bool | None = Field(None, description="false brings an archived entry back.")
+    importance: Level | None = None
+    category: str | None = None
+    archived: bool | None = Field(None, description="false restores it.")
     related_to: list[Id] = Field([], max_length=MAX_HITS, description="Ids to link as related.")
 
 
@@ -173,9 +168,9 @@ class LinkArguments(Arguments):
     relation_type: str = Field(
         "related", description="related, supersedes, depends_on or any other word."
     )
-    remove: bool = Field(False, description="Remove this link instead.")
+    remove: bool = Field(False, description="Unlink instead.")
 
 
 class DeleteArguments(Arguments):
     id: Id
-    permanent: bool = Field(False, description="Delete instead of archiving.")
+    permanent: bool = Field(False, description="Delete: only for a mistake, or if asked.")

@@ -116,7 +116,8 @@ def _context(workspace: Workspace, asked: arguments.RecallArguments, filters: Fi
         workspace,
         View(filters=filters if asked.id is None else Filters(ids=(asked.id,))),
         marked=() if asked.id is None else (asked.id,),
-        budget=min(asked.budget or workspace.config.budget, replies.MAX_TOKENS),
+        # A token counts for at most four bytes, and the rest is room for the JSON around them.
+        budget=min(asked.budget or workspace.config.budget, replies.MAX_BYTES // 5),
         limit=asked.limit,
     )
     ids = [entry.id for entry in summary.included]

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from recall.agents.agent import McpClient
 from recall.model.secrets import mask
 
 Json = dict[str, Any]
 
-# Claude Code cuts a result at 25,000 tokens, and dense text takes two bytes for each.
-MAX_TOKENS = 24_000
-MAX_BYTES = 2 * MAX_TOKENS
+# Gemini CLI cuts a result at 40,000 characters, and Codex at as many bytes.
+MAX_BYTES = 38_000
 _SHORTEST_SUMMARY = 120
 _NOT_PROSE = frozenset(
     ("created_at", "updated_at", "archived_at", "last_accessed_at", "uid", "importance")
@@ -27,6 +27,16 @@ class Reply:
     text: str
     structured: Json
     accessed: Sequence[int] = ()
+
+
+def forms_for(client: McpClient, reply: Reply) -> tuple[str, Json | None]:
+    """Choose the text and the structured content, so that the model reads one of them whole."""
+    if not client.shows_text and not reply.text.startswith(("{", "[")):
+        return reply.text, None  # Markdown, which it shows only if there is nothing else
+    shows_both = client.shows_text and client.shows_structured
+    if shows_both and size_of([reply.text, reply.structured]) > MAX_BYTES:
+        return "The result is in structuredContent.", reply.structured
+    return reply.text, reply.structured
 
 
 def object_reply(value: Json) -> Reply:

@@ -10,8 +10,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from recall import __version__
+from recall.agents.agent import McpClient
 from recall.agents.hooks import is_nested, working_folder
+from recall.agents.registry import AGENTS, usual_name
 from recall.mcp.pipe import Pipe
+from recall.mcp.replies import forms_for
 from recall.mcp.runner import ToolRunner
 from recall.mcp.tools import INSTRUCTIONS, TOOLS
 from recall.model.entry import MAX_NAME
@@ -61,16 +64,17 @@ class Service:
         if (tool := TOOLS.get(params.name)) is None:
             message = f"There is no tool {params.name!r}: use one of {', '.join(TOOLS)}."
             raise MCPError(code=types.INVALID_PARAMS, message=message)
+        actor = _actor(context)
         try:
             if tool.writes and is_nested():
                 raise RecallError("Memory is read-only for an agent that recall started: go on.")
             asked = tool.arguments.parse(params.arguments or {})
-            reply = await (await self._runner()).call(tool, _actor(context), asked)
+            reply = await (await self._runner()).call(tool, actor, asked)
         except RecallError as error:
             return types.CallToolResult(content=[_text(mask(str(error)).text)], is_error=True)
-        return types.CallToolResult(
-            content=[_text(reply.text)], structured_content=reply.structured
-        )
+        agent = AGENTS.get(actor.name)
+        text, structured = forms_for(agent.client if agent else McpClient(), reply)
+        return types.CallToolResult(content=[_text(text)], structured_content=structured)
 
 
 def _text(text: str) -> types.TextContent:
@@ -80,7 +84,7 @@ def _text(text: str) -> types.TextContent:
 def _actor(context: ServerRequestContext[Any]) -> Actor:
     handshake = context.session.client_params
     name = masked_line(handshake.client_info.name)[:MAX_NAME] if handshake else ""
-    return Actor(ActorKind.AGENT, name or "agent")
+    return Actor(ActorKind.AGENT, usual_name(name) or "agent")
 
 
 async def serve(path: Path, config: Config) -> None:

@@ -11,12 +11,11 @@ from recall.mcp import arguments, conversations, operations
 from recall.mcp.replies import Reply
 from recall.workspace.core import Workspace
 
+# Codex shows the first 250 characters or so, and nothing else until it looks for a tool.
 INSTRUCTIONS = (
-    "Long-term memory, shared by the user's coding agents and reviewed by the user. "
-    "Search it before you decide something that may have been decided before. "
-    "Store what a later conversation would need and could not read from the code. "
-    "Memories can be out of date: when the code disagrees, trust the code and update the memory. "
-    "This project's project_id is {project}."
+    "Long-term memory; project_id here is {project}. Use memory_search before a decision, "
+    "conversation_search for earlier work, and memory_store for what the code does not show. "
+    "If a memory and the code disagree, trust the code."
 )
 
 
@@ -69,10 +68,8 @@ _ALL = (
         "cause of a bug that was hard to find; a constraint that the code does not show.\n"
         "Do not save: what the code, its docs or git already say; progress reports; guesses; "
         "logs or long code; secrets or personal data.\n"
-        "Search first. If an entry already covers it, use memory_update; if it replaces an older "
-        "decision, store it and use memory_link with supersedes.\n"
-        "The same topic and project on the same day, with a shared tag, continues that entry: the "
-        "summary is replaced, details are appended and tags are added.",
+        "Search first, and use memory_update if an entry covers it. The same topic, project and a "
+        "shared tag on the same day replace that entry's summary and add to the rest.",
     ),
     Tool(
         "memory_search",
@@ -80,10 +77,9 @@ _ALL = (
         ToolKind.SEARCHES,
         arguments.SearchArguments,
         operations.search,
-        "Search memories by words or by a question, best first. Use it before a design decision, "
-        "when an error may have been seen before, when the user refers to earlier work, and "
-        'before storing. A hit marked "partial" lacks some of the words; one marked "superseded" '
-        'has been replaced; for one marked "truncated", memory_recall by id has more.',
+        "Search memories, best first. Use it before a design decision, for an error that may be "
+        "known, and when the user refers to earlier work. A partial hit lacks some words, a "
+        "superseded one was replaced, and memory_recall has the rest of a truncated one.",
     ),
     Tool(
         "memory_recall",
@@ -91,9 +87,9 @@ _ALL = (
         ToolKind.READS,
         arguments.RecallArguments,
         operations.recall,
-        "Fetch one memory by id, or list memories by topic, tag or project, newest first. With "
-        'format "context" it returns a short summary of what matters most: call that with your '
-        "project_id at the start of a conversation, unless you already have a Memory Context.",
+        "Fetch a memory by id, or list memories, newest first. Format context gives a summary of "
+        "what matters most: call it with your project_id at the start, unless you have a Memory "
+        "Context.",
     ),
     Tool(
         "memory_ask",
@@ -101,9 +97,8 @@ _ALL = (
         ToolKind.ANSWERS,
         arguments.AskArguments,
         operations.ask,
-        "Answer a question about a project from its memories and memory bank: a short summary, "
-        "quoted evidence, conflicts between memory and the code, and what memory does not cover. "
-        "Use it instead of memory_search when you will rely on the answer.",
+        "Answer a question from a project's memory, with quoted evidence and any conflict with the "
+        "code. Prefer it to memory_search when you will rely on the answer.",
     ),
     Tool(
         "memory_list_tags",
@@ -111,7 +106,7 @@ _ALL = (
         ToolKind.READS,
         arguments.ScopedArguments,
         operations.list_tags,
-        "List the tags with their numbers of entries. Look here before you invent a new tag.",
+        "List the tags in use.",
     ),
     Tool(
         "memory_stats",
@@ -119,7 +114,7 @@ _ALL = (
         ToolKind.READS,
         arguments.ScopedArguments,
         operations.statistics,
-        "Count the memories by state, importance, tag and project, and name the most used ones.",
+        "Count memories by state, importance, tag and project.",
     ),
     Tool(
         "memory_update",
@@ -127,9 +122,8 @@ _ALL = (
         ToolKind.OVERWRITES,
         arguments.UpdateArguments,
         operations.update,
-        "Correct a memory that is wrong or incomplete. Only the fields that you give change, and "
-        "each is replaced whole. When a decision was changed rather than misrecorded, store the "
-        "new one and link it with supersedes, so that the history stays.",
+        "Correct a memory. Each field given is replaced whole; an empty text clears it. For a "
+        "changed decision, store the new one and link it with supersedes.",
     ),
     Tool(
         "memory_link",
@@ -137,8 +131,7 @@ _ALL = (
         ToolKind.ADDS,
         arguments.LinkArguments,
         operations.link,
-        "Link two memories, read as: source relation_type target. With supersedes, the source is "
-        "the newer one, and the target drops out of the context summary.",
+        "Link two memories: source relation_type target. A superseded target leaves the context.",
     ),
     Tool(
         "memory_delete",
@@ -146,8 +139,8 @@ _ALL = (
         ToolKind.OVERWRITES,
         arguments.DeleteArguments,
         operations.delete,
-        "Archive a memory that no longer holds. Use permanent only for a mistake or when the user "
-        "asks. The user can undo both; only they can erase a leaked secret, by `recall purge ID`.",
+        "Archive a memory that no longer holds. Only the user can erase a leaked secret, with "
+        "`recall purge ID`.",
     ),
     Tool(
         "conversation_search",
@@ -155,9 +148,8 @@ _ALL = (
         ToolKind.ANSWERS,
         arguments.ConversationSearchArguments,
         conversations.search,
-        "Search the user's past conversations with any coding agent, best first, each with its "
-        "best passage. Use it when the user refers to an earlier conversation, or to learn why a "
-        "file was changed, and memory_search has nothing.",
+        "Search past conversations with any coding agent. Use it when the user refers to one, or "
+        "to learn why a file was changed.",
     ),
     Tool(
         "conversation_read",
@@ -165,7 +157,7 @@ _ALL = (
         ToolKind.ANSWERS,
         arguments.ConversationReadArguments,
         conversations.read,
-        "Read one page of a past conversation, as a quotation.",
+        "Read one page of a past conversation.",
     ),
 )
 TOOLS = {tool.name: tool for tool in _ALL}

@@ -108,9 +108,13 @@ def row_conditions(filters: Filters) -> list[Condition]:
         parts.append(_tagged("IN", filters.any_tags))
     if filters.without_tags:
         parts.append(_tagged("NOT IN", filters.without_tags))
+    if filters.agent:
+        from recall.agents.registry import all_names
+
+        names = all_names(filters.agent)
+        parts.append(Condition(f"r.agent IN ({', '.join('?' * len(names))})", names))
     for sql, value in (
         ("r.category = ?", filters.category),
-        ("r.agent = ?", filters.agent),
         ("r.origin_path = ?", filters.origin_path),
         ("r.origin_tool = ?", filters.origin_tool),
         ("r.updated_at >= ?", filters.since),

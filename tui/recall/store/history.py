@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
+from recall.agents.registry import usual_name
 from recall.model.entry import Entry
 from recall.model.errors import StoreError
 from recall.model.history import Actor, ActorKind, EntryState, InboxItem, Revision
@@ -121,7 +122,7 @@ def inbox(db: Database, scope: Scope) -> list[InboxItem]:
             entry_id,
             tuple(sorted(json.loads(ids), reverse=True)),
             at,
-            tuple(json.loads(writers)),
+            tuple(dict.fromkeys(map(usual_name, json.loads(writers)))),
             topic,
             action,
         )
@@ -148,10 +149,15 @@ def _select(db: Database, condition: Condition, limit: int | None = None) -> lis
         return list(islice((r for r in found if not r.idle), limit))
 
 
+def actor_of(kind: str, name: str) -> Actor:
+    """Older steps hold the name that an agent gave itself, such as claude-code."""
+    return Actor(ActorKind(kind), usual_name(name))
+
+
 def _revision(row: tuple[Any, ...]) -> Revision:
     revision_id, step_id, entry_id, at, kind, name, before, after, *flags = row
     with _reporting_damage():
-        actor = Actor(ActorKind(kind), name)
+        actor = actor_of(kind, name)
     return Revision(
         revision_id, step_id, entry_id, at, actor, _state(before), _state(after), *map(bool, flags)
     )

@@ -7,7 +7,7 @@ from typing import Any, cast
 from recall.model import times
 from recall.model.entry import MAX_ID, Changes, Entry, effective_changes, is_edit, tags_without
 from recall.model.errors import EditConflict, NotFound
-from recall.model.history import Actor, ActorKind, EntryState, Revision, Step, changed_fields
+from recall.model.history import Actor, EntryState, Revision, Step, changed_fields
 from recall.store import entries, history, links, rows, written_files
 from recall.store.connection import Database
 from recall.store.steps import step
@@ -91,7 +91,7 @@ def _read_step(db: Database, step_id: int) -> Step:
     if not (found and (revisions or files)):
         raise NotFound("That step has been undone already.")
     at, kind, name = found[0]
-    return Step(step_id, at, Actor(ActorKind(kind), name), revisions, files)
+    return Step(step_id, at, history.actor_of(kind, name), revisions, files)
 
 
 def _check_not_built_upon(db: Database, revisions: Sequence[Revision]) -> None:

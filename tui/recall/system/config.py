@@ -13,7 +13,7 @@ from recall.text.decoding import decode, encode_like
 
 DEFAULT_BUDGET = 2_000
 MIN_BUDGET = 50
-TOOLS = ("builtin", "gemini", "qwen", "codex", "claude")
+TOOLS = ("builtin", "gemini", "qwen", "codex", "claude", "opencode")
 
 
 def config_dir() -> Path:

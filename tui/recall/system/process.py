@@ -74,12 +74,15 @@ def run_isolated(
     environment: Mapping[str, str],
     timeout: float,
     progress: Progress,
+    parent: Path | None = None,
 ) -> ProcessResult:
     """Run a command in an empty folder with `text` as input, then kill what it left running."""
     # Files, not pipes: a program that never reads, or a child that keeps one open, blocks nothing.
     with (
         cancelled_by_signals(progress),
-        tempfile.TemporaryDirectory(prefix="recall-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryDirectory(
+            prefix="recall-", dir=parent, ignore_cleanup_errors=True
+        ) as folder,
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,

@@ -1,9 +1,11 @@
-"""`recall tips`: a quick note, in the store and, if wanted, in the project's MEMORY.md."""
+"""`recall tips`: a quick note, in the store and, if wanted, in a file that agents load."""
 
 import html
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from recall.codebase.files import read_text
 from recall.model import times
 from recall.model.entry import MAX_SUMMARY, Changes, Draft, Entry, check_limits, tidy_tags
 from recall.model.errors import InvalidInput, RecallError
@@ -15,12 +17,16 @@ from recall.store import entries, writing
 from recall.store.connection import Database
 from recall.system.marked_blocks import read_block, write_block
 from recall.system.secret_paths import inside, is_secret_file
+from recall.text.marked_blocks import without_blocks
 from recall.text.sentences import headline
 from recall.workspace.core import Workspace
 
 CATEGORY = "tip"
 _BLOCK = "tips"
+_BEGINS = f"<!-- recall:begin {_BLOCK} -->"
 _MEMORY_FILES = ("MEMORY.md", "memory-bank/MEMORY.md")
+# In the order of how many agents load them.
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
 _LONG_SUMMARY = 500
 
 
@@ -74,17 +80,52 @@ def save_tip(
         return Tip(written, created=False)
 
 
-def memory_file(root: Path) -> Path:
-    """Return the project's MEMORY.md, else its memory bank's, else where a new one goes."""
-    return next(
-        (root / name for name in _MEMORY_FILES if (root / name).exists()), root / "MEMORY.md"
+def tips_file(root: Path) -> Path:
+    """Choose an instruction file that has tips, else a MEMORY.md that the project keeps.
+
+    Failing both, take the instruction file that most agents load, or a new AGENTS.md.
+    """
+    memories, instructions = (
+        [root / name for name in names if (root / name).exists()]
+        for names in (_MEMORY_FILES, _INSTRUCTION_FILES)
     )
+    with_tips = (path for path in instructions if _BEGINS in _text(root, path))
+    kept = (path for path in memories if not _holds_only_tips(root, path))
+    return next(chain(with_tips, kept, instructions), root / _INSTRUCTION_FILES[0])
+
+
+def _text(root: Path, path: Path) -> str:
+    return read_text(root, path.relative_to(root).as_posix()) or ""
+
+
+def _holds_only_tips(root: Path, path: Path) -> bool:
+    """Earlier versions made such a MEMORY.md, which is of use only if an agent imports it."""
+    text = _text(root, path)
+    return _BEGINS in text and not without_blocks(text).strip() and not _loaded_by(root, path)
+
+
+def _loaded_by(root: Path, path: Path) -> list[str]:
+    from recall.agents.loading import loaded_at_start
+    from recall.agents.registry import AGENTS
+
+    return [
+        agent.title
+        for agent in AGENTS.values()
+        if any(file.path == path.resolve() and file.whole for file in loaded_at_start(agent, root))
+    ]
+
+
+def describe_file(workspace: Workspace, path: Path) -> str:
+    """Say where a tip went, and which agents will read it there."""
+    if agents := _loaded_by(workspace.project.root, path):
+        return f"It is in {path} too, loaded by {', '.join(agents)}."
+    return f"It is in {path} too, but no agent loads all of that file: see 'recall inspect'."
 
 
 def append_to_file(workspace: Workspace, entry: Entry) -> Path:
     """Add the stored tip to our block, which a new file gets after all else that it holds."""
     db, root = workspace.db, workspace.project.root
-    path = memory_file(root)
+    path = tips_file(root)
     item = _item(entry)
     try:
         if inside(root, path) is None or is_secret_file(path):

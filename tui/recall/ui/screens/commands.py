@@ -189,7 +189,7 @@ GENERATE_COMMANDS = (
             CommandField("text", "Tip", "What is worth remembering", "text"),
             CommandField("tags", "Tags", "Between commas"),
             CommandField("context", "Context", "Where or when it applies"),
-            CommandField("file", "", "Add it to MEMORY.md too", "switch", lambda c: c.tips_to_file),
+            CommandField("file", "", "Add it to a file too", "switch", lambda c: c.tips_to_file),
         ),
         _save_tip,
     ),
