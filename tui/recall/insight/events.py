@@ -12,7 +12,7 @@ from recall.model.entry import Entry
 from recall.model.graph import Node
 from recall.model.secrets import mask, masked_line
 from recall.model.text import count
-from recall.text.decision_words import NOT_IN_FORCE
+from recall.text.decision_words import NOT_IN_FORCE, is_period
 from recall.text.markdown_writing import mermaid_label
 
 
@@ -61,7 +61,7 @@ class Event:
 
     @property
     def day(self) -> str:
-        return times.local(self.at, "%Y-%m-%d") or "undated"
+        return self.at if is_period(self.at) else times.local(self.at, "%Y-%m-%d") or "undated"
 
     @property
     def is_retired(self) -> bool:
@@ -91,7 +91,7 @@ class Event:
             "tags": [_masked(tag) for tag in sorted(entry.tags if entry else (), key=str.casefold)],
             "project_id": _masked(project),
             "date": self.day if self.at else None,
-            "decided_at": self.at or None,
+            "decided_at": self.at if self.at and not is_period(self.at) else None,
             "archived": bool(entry and entry.archived),
             "supersedes": [node.id for node in self.supersedes],
             "superseded_by": [node.id for node in self.superseded_by],

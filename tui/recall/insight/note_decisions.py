@@ -21,7 +21,7 @@ from recall.text.decisions import decisions_in, record_fields
 from recall.text.file_mentions import names_path
 
 _RECORDS = "adr"
-_RECORD_NUMBER = re.compile(r"^(?:[a-z]{1,4}[- ]?)?\d+\W+", re.IGNORECASE)
+_RECORD_NUMBER = re.compile(r"^(?:(?:[a-z]{1,4}|decision)[- ]?)?\d+\W+", re.IGNORECASE)
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japanese by character
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+){2,}")
 _COMPARED = 200
@@ -109,7 +109,7 @@ def _whole(entry: Entry, line: str, text: str) -> _Found:
     date, status = record_fields(text)
     topic = entry.topic if line else entry.topic.rpartition(" · ")[2]
     in_title, title = words.split_date(topic)
-    at = entry.observed_at or date or in_title or words.split_date(_file(entry).stem)[0]
+    at = entry.observed_at or date or in_title or words.date_in_name(_file(entry).stem)
     if _SLUG.fullmatch(title):  # an agent's name for its file says less than its description
         title = entry.summary
     event = Event(Kind.DECISION, entry, title or topic, entry.summary, at, DatedBy.TEXT, status)
@@ -129,14 +129,20 @@ def _dated_by_git(found: Sequence[_Found]) -> Iterator[Event]:
     placed = [(each, repository_of(each.file.parent)) for each in found]
     undated: defaultdict[Path, set[str]] = defaultdict(set)
     for each, root in placed:
-        if root and not each.event.at:
+        if root and _lacks_a_day(each.event):
             undated[root].add(each.file.relative_to(root).as_posix())
     first_seen = {root: FirstSeen.read(root, paths) for root, paths in undated.items()}
     for (event, file, line), root in placed:
         event = replace(event, place=(file.relative_to(root) if root else file).as_posix())
-        if root and not event.at:
-            event = replace(event, at=first_seen[root].of(event.place, line), dated_by=DatedBy.GIT)
+        if root and _lacks_a_day(event):
+            at = first_seen[root].of(event.place, line)
+            if at.startswith(event.at):  # git may narrow a given month, but not overrule it
+                event = replace(event, at=at, dated_by=DatedBy.GIT)
         yield event
+
+
+def _lacks_a_day(event: Event) -> bool:
+    return not event.at or words.is_period(event.at)
 
 
 def _each_once(events: Sequence[Event]) -> list[Event]:

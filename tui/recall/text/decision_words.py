@@ -27,7 +27,7 @@ _NOT_TAKEN = re.compile(
     r"|evolution|making|how|when|with|for|about|related|templates?|examples?)\b|待|未|保留|今後",
     re.IGNORECASE,
 )
-_ENDS_IN_DECISIONS = re.compile(rf"(?:{_MANY}|{_CJK}\w{{0,2}})$", re.IGNORECASE)
+_ENDS_IN_DECISIONS = re.compile(rf"(?:{_MANY}(?: to .*)?|{_CJK}\w{{0,2}})$", re.IGNORECASE)
 _UNDECIDED = re.compile(
     r"\b(?:questions|considerations|examples?)$|^(?:pending|open|deferred|proposed|future)$"
     r"|^(?:(?:decision|entry|adr) )?template\b(?: for .*)?$"
@@ -38,7 +38,7 @@ _REASON = r"rationale|reason(?:s|ing)?|why|justification|理由|原因|根拠|�
 _PART = re.compile(
     rf"(?:{_REASON}|context|background|problem|status|date|deciders?|consequences?|implications?"
     r"|impact|(?:alternatives?|options?)(?: \w+)?|trade-?offs?|pros|cons|benefits|risks|outcome"
-    r"|results?|implementation(?: details| notes)?|details|notes?|references|next steps|format"
+    r"|results?|implementation(?: details| notes)?|details|notes?|references|next steps|format|title"
     r"|templates?|index|overview|purpose|summary|change ?log|(?:table of )?contents"
     rf"|{_ONE} (?:drivers|criteria|process|tree|matrix|framework|guidelines)|{_CJK}\w{{2,4}}"
     r"|背景|状态|日期|影响|影響|结果|結果|实现细节|实施细节)",
@@ -49,7 +49,8 @@ CHOICE_LABEL = re.compile(r"choice|chosen|selected|outcome|结论|选择|結論|
 DATE_LABEL = re.compile(r"(?:decision )?date|decided(?: on)?|when|日期|时间|日付|決定日|날짜", re.I)
 STATUS_LABEL = re.compile(r"status|状态|狀態|状態|ステータス|상태", re.IGNORECASE)
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DATE = (
     r"(?P<date>\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d\d?\.? {_MONTH},? \d{{4}})"
@@ -57,6 +58,12 @@ _DATE = (
     r"(?:\.\d+)?(?:Z| UTC|[+-]\d\d:\d\d)?)?"
 )
 _ANY_DATE = re.compile(_DATE, re.IGNORECASE)
+_PERIOD = re.compile(
+    rf"(?:\b(?P<name>{_MONTH}),? )?(?<![\w-])(?P<year>20\d\d)(?!\d)"
+    r"(?:[-/年](?P<number>1[0-2]|0?[1-9])(?!\d))?",
+    re.IGNORECASE,
+)
+_DATED_NAME = re.compile(r"(?<!\d)(20\d\d)[-_]?([01]\d)[-_]?([0-3]\d)(?!\d)")
 _LEADING_DATE = re.compile(rf"[\[(（`*_ ]*{_DATE}[\])）`*_]*[\s:：|·,–—-]*", re.IGNORECASE)
 # A date in the middle of a sentence is what the sentence is about, and not when it was written.
 _ASIDE_DATE = (
@@ -103,6 +110,11 @@ def named_decision(heading: str) -> str:
     return heading[found.end() :] if found else ""
 
 
+def is_only_a_number(heading: str) -> bool:
+    """Tell whether a heading is one such as "Decision 3" or "ADR-3"."""
+    return bool(re.fullmatch(rf"(?:{_ONE}|adr|dec|d)[- #]*\d+\W*", heading, re.IGNORECASE))
+
+
 def starts_with_date(line: str) -> bool:
     return bool(_LEADING_DATE.match(line))
 
@@ -117,9 +129,27 @@ def split_date(line: str) -> tuple[str, str]:
 
 
 def date_in(value: str) -> str:
-    """Read the first whole date in a field or a cell. One that is ambiguous counts as none."""
-    found = _ANY_DATE.search(value[:200])
-    return _stamp(found) if found else ""
+    """Read the first date in a field or a cell. One that is ambiguous counts as none.
+
+    Where only a month or a year is given, the result is as short: `2025-03` or `2025`.
+    """
+    if found := _ANY_DATE.search(value[:200]):
+        return _stamp(found)
+    if period := _PERIOD.search(value[:200]):
+        name = (period["name"] or "")[:3].lower()
+        month = _MONTHS.index(name) + 1 if name else int(period["number"] or 0)
+        return f"{period['year']}-{month:02}" if month else period["year"]
+    return ""
+
+
+def is_period(date: str) -> bool:
+    return 0 < len(date) < len("2025-03-04")
+
+
+def date_in_name(stem: str) -> str:
+    """Read the date in a file's name, as in `2025-03-04-queues` or `v20250304_queues`."""
+    found = _DATED_NAME.search(stem)
+    return date_in("-".join(found.groups())) if found else ""
 
 
 def _stamp(found: re.Match[str]) -> str:

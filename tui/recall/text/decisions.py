@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from recall.text.sentences import split_sentences
 
 _MERE_SUBJECT = 20  # bytes: a title such as "Database" needs the decision after it
 _FIELD = re.compile(r"(?:[-*+] +)?[*_]{0,2}([^\W\d][^:：*|]{0,40})[*_]{0,2} ?[:：][*_]{0,2}\s*(.*)")
+_BOLD_START = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _NUMBERING = re.compile(r"^(?:\d{1,3}(?:\.\d+)*[.)]|\[[xX]\]|[-*+✅]) +")
 _IDENTIFIER = re.compile(r"[A-Za-z#-]{0,5}\d+")
@@ -61,8 +62,9 @@ def decisions_in(parts: Sequence[tuple[str, str]], is_log: bool) -> list[Stated]
     In a log, every dated item and every heading of its own is a decision.
     """
     root = _tree(parts)
-    titles = Counter(words.bare(node.title) for node in root.walk() if node.text)
-    finder = _Finder({title for title, times in titles.items() if times > 1 and title})
+    headings = _repeated(words.bare(node.title) for node in root.walk() if node.text)
+    labels = _repeated(label for node in root.walk() for label in set(_item_titles(node)))
+    finder = _Finder(is_log, headings, labels)
     found: list[Stated] = []
     for index, node in enumerate(root.children):
         if is_log and not index and not _is_one_decision(node):  # the title, in any language
@@ -70,6 +72,10 @@ def decisions_in(parts: Sequence[tuple[str, str]], is_log: bool) -> list[Stated]
         else:
             found += finder.find(node, is_log, "")
     return [each for each in found if not _PLACEHOLDER.fullmatch(each.title)]
+
+
+def _repeated(names: Iterable[str]) -> set[str]:
+    return {name for name, times in Counter(names).items() if times > 1 and name}
 
 
 def record_fields(text: str) -> tuple[str, str]:
@@ -134,10 +140,13 @@ def _descend(path: list[_Node], node: _Node) -> None:
 
 @dataclass
 class _Finder:
-    repeated: set[str]  # a heading that comes again names a part, in whatever language
+    is_log: bool
+    # A heading or a label that comes again names a part of each decision, in whatever language.
+    headings: set[str]
+    labels: set[str]
 
     def is_part(self, node: _Node) -> bool:
-        return words.is_part_label(node.title) or words.bare(node.title) in self.repeated
+        return words.is_part_label(node.title) or words.bare(node.title) in self.headings
 
     def find(self, node: _Node, listed: bool, date: str) -> Iterator[Stated]:
         """Search a section. It is `listed` if it stands in a log or a list of decisions."""
@@ -158,6 +167,8 @@ class _Finder:
             yield from self._below(node, False, date)
         elif self.is_part(node):  # items are appended to a log under whatever heading came last
             yield from _dated_items(node)
+            appended = (n for n in node.children if words.is_decision_label(n.title) or _decided(n))
+            yield from (found for child in appended for found in self.find(child, True, date))
         elif not own_date and self._is_group(node):
             yield from self.among(node, date)
         elif prose(node.whole_text).strip():
@@ -177,7 +188,7 @@ class _Finder:
             for found in self.find(child, listed, date):
                 if not words.is_part_label(child.title):
                     last = found.date
-                elif found.date == last:  # "Rationale" repeats the time of its decision
+                elif last and found.date == last:  # "Rationale" repeats the time of its decision
                     continue
                 yield found
 
@@ -185,7 +196,17 @@ class _Finder:
         """Tell a heading such as "Frontend", over several decisions, from one decision's own."""
         if any(not self.is_part(child) for child in node.children):
             return not node.text or all(map(_is_one_decision, node.children))
-        return len(list(_dated_items(node))) > 1
+        titles = _item_titles(node) if self.is_log else []
+        own = [t for t in titles if t and t not in self.labels and not words.is_part_label(t)]
+        is_list = len(own) * 3 > len(titles) * 2 and (len(own) > 1 or _IDENTIFIER.match(own[0]))
+        return bool(is_list) or len(list(_dated_items(node))) > 1
+
+
+def _item_titles(node: _Node) -> list[str]:
+    """List the bold words that open each outermost item. Anything else gives an empty one."""
+    outer = (b for b in blocks(node.text) if b.start == b.top and b.kind is not BlockKind.RULE)
+    bold = (block.in_list and _BOLD_START.match(block.text) for block in outer)
+    return [words.bare(found[1]) if found else "" for found in bold]
 
 
 def _decided(node: _Node) -> list[str]:
@@ -203,7 +224,7 @@ def _is_one_decision(node: _Node) -> bool:
         return False
     has_table = any(block.kind is BlockKind.HEADER_ROW for block in blocks(node.text))
     others = [child for child in node.children if _decided(child)]
-    return bool(words.named_decision(title)) or (
+    return bool(words.named_decision(title) or words.is_only_a_number(title)) or (
         len(_decided(node)) == 1 and not others and not (has_table and list(_rows(node, "", False)))
     )
 
@@ -212,7 +233,8 @@ def _as_one(node: _Node, date: str) -> Stated:
     title = _NUMBERING.sub("", words.split_date(node.title)[1])
     own_date, status = record_fields(node.whole_text)
     title = words.named_decision(title) or title
-    said = next(filter(None, chain(_decided(node), statements(node.text))), "")
+    given = (value for label, value in _fields(node.whole_text) if label.lower() == "title")
+    said = next(filter(None, chain(given, _decided(node), statements(node.text))), "")
     if said and len(title.encode()) <= _MERE_SUBJECT and not title.endswith(("?", "？")):
         title = f"{title.rstrip(':：')}: {_first_sentence(_NUMBERING.sub('', said))}"
     return Stated(node.section, title, node.whole_text, node.title, own_date or date, status)
@@ -317,7 +339,9 @@ def _row_title(cells: list[tuple[str, str]], listed: bool) -> str:
     subjects = (
         cell
         for name, cell in cells
-        if not (words.is_part_label(name) or words.date_in(cell) or _IDENTIFIER.fullmatch(cell))
+        if not (
+            words.is_part_label(name) or words.starts_with_date(cell) or _IDENTIFIER.fullmatch(cell)
+        )
         and not words.DATE_LABEL.fullmatch(name)
     )
     parts = [next(subjects, ""), *decided[:1], *chosen[:1]]

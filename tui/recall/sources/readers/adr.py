@@ -12,7 +12,7 @@ from recall.model.links import SUPERSEDES
 from recall.sources.keywords import words_in
 from recall.sources.protocol import Places, Pointer, Problem, Reader, Record, Sample, Source
 from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
-from recall.text.decision_words import NOT_IN_FORCE
+from recall.text.decision_words import NOT_IN_FORCE, is_period
 from recall.text.decisions import record_fields
 from recall.text.markdown import lead, sections
 
@@ -93,7 +93,7 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     elif is_alien:
         draft = replace(draft, importance=Importance.TACTICAL)
     date, status_in_text = record_fields(note.document.body)
-    if date:
+    if date and not is_period(date):
         draft = replace(draft, created_at=date, observed_at=date)
     if status and not status_in_text:  # it is in the front matter, which no entry keeps
         draft = replace(draft, details=f"{draft.details or summary}\n\nStatus: {status}")
