@@ -31,6 +31,7 @@ def words(text):
 
 def needle(root, file, line):
     text = (root / file).read_text(encoding="utf-8").split("\n")[line - 1]
+    text = re.sub(r"^\[YYYY.*?\]", "", text)
     cells = [cell for cell in text.split("|") if words(cell) and not re.search(r"\d{4} *$", cell)]
     return " ".join(words(cells[0]).removeprefix("decision ").split()[:5])
 

@@ -16,9 +16,10 @@ _FIELD = re.compile(r"(?:[-*+] +)?[*_]{0,2}([^\W\d][^:：*|]{0,40})[*_]{0,2} ?[:
 _BOLD_START = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _NUMBERING = re.compile(r"^(?:\d{1,3}(?:\.\d+)*[.)]|\[[xX]\]|[-*+✅]) +")
+_BLANK_TIME = re.compile(r"^\[YYYY[^\]]*\][\s–—-]*")
 _IDENTIFIER = re.compile(r"[A-Za-z#-]{0,5}\d+")
 _PLACEHOLDER = re.compile(
-    r"[\W_]*|\[[^\]]*\]|<[^>]*>|\{.*\}|\[ \].*|(?!why\b).*[?？]|\W*YYYY.*"
+    r"[\W_]*|\[[^\]]{0,50}\]|<[^>]*>|\{.*\}|\[ \].*|(?!why\b).*[?？]|\W*YYYY.*"
     r"|\W*(?:tbd|todo|n/a|none(?: yet)?|no \w*\s?decisions.*|暂无|なし)\W*",
     re.IGNORECASE,
 )
@@ -165,10 +166,8 @@ class _Finder:
             yield from self._below(node, False, date)
         elif not listed:
             yield from self._below(node, False, date)
-        elif self.is_part(node):  # items are appended to a log under whatever heading came last
-            yield from _dated_items(node)
-            appended = (n for n in node.children if words.is_decision_label(n.title) or _decided(n))
-            yield from (found for child in appended for found in self.find(child, True, date))
+        elif self.is_part(node):
+            yield from self._appended_to(node, date)
         elif not own_date and self._is_group(node):
             yield from self.among(node, date)
         elif prose(node.whole_text).strip():
@@ -183,14 +182,31 @@ class _Finder:
         yield from self._below(node, True, date)
 
     def _below(self, node: _Node, listed: bool, date: str) -> Iterator[Stated]:
-        last = ""
+        """Search the subsections. A log may be flat: "Decision", its parts, "Decision" again."""
+        last, is_flat = Stated(0, "", "", ""), False
         for child in node.children:
-            for found in self.find(child, listed, date):
-                if not words.is_part_label(child.title):
-                    last = found.date
-                elif last and found.date == last:  # "Rationale" repeats the time of its decision
-                    continue
-                yield found
+            if words.is_decision_label(child.title):
+                is_flat, is_announced = listed, last.date and "\n" not in last.text
+                for found in self.find(child, listed, date):
+                    if found.date or not is_announced:  # else the dated line above is its title
+                        yield found
+                    last = found._replace(text="\n")
+            elif listed and (words.is_part_label(child.title) or (is_flat and _is_loose(child))):
+                taken = last.date  # "Rationale" may repeat the time of its decision
+                for found in self._appended_to(child, date):
+                    if not (taken and found.date == taken and _opens(child, found)):
+                        yield (last := found)
+            else:
+                yield from self.find(child, listed, date)
+
+    def _appended_to(self, part: _Node, date: str) -> Iterator[Stated]:
+        """Find what was added to a log under whatever heading came last."""
+        yield from _dated_items(part)
+        for child in part.children:
+            if words.is_decision_label(child.title) or not _is_loose(child):
+                yield from self.find(child, True, date)
+            else:
+                yield from self._appended_to(child, date)
 
     def _is_group(self, node: _Node) -> bool:
         """Tell a heading such as "Frontend", over several decisions, from one decision's own."""
@@ -200,6 +216,16 @@ class _Finder:
         own = [t for t in titles if t and t not in self.labels and not words.is_part_label(t)]
         is_list = len(own) * 3 > len(titles) * 2 and (len(own) > 1 or _IDENTIFIER.match(own[0]))
         return bool(is_list) or len(list(_dated_items(node))) > 1
+
+
+def _is_loose(node: _Node) -> bool:
+    """Tell whether a section has nothing that marks it as a decision, or as a list of them."""
+    is_marked = words.split_date(node.title)[0] or words.announces_decisions(node.title)
+    return not (is_marked or _is_one_decision(node))
+
+
+def _opens(node: _Node, found: Stated) -> bool:
+    return found.line in node.text.partition("\n")[0]
 
 
 def _item_titles(node: _Node) -> list[str]:
@@ -249,14 +275,15 @@ def _under_a_bare_heading(node: _Node, date: str, listed: bool) -> Iterator[Stat
     if found := [*_rows(node, date, listed=False), *_dated_items(node)]:
         yield from found
     elif listed and (first := next(iter(blocks(node.text)), None)):
-        yield _item(node, first.text, node.text, date)
+        is_list = first.in_list and not _FIELD.match(first.text)
+        yield from _items(node, date) if is_list else [_item(node, first.text, node.text, date)]
 
 
 def _item(node: _Node, opening: str, text: str, date: str) -> Stated:
     """Make a decision of a list item or a line. A bare label takes its words from what follows."""
-    line = opening.split("\n", 1)[0]
+    line = opening.partition("\n")[0]
     wrapped = re.split(r"\n(?=[*_]{0,2}[^\W\d][\w ]{0,30}[*_]{0,2}[:：])", opening)[0]
-    own_date, title = words.split_date(_NUMBERING.sub("", plain(wrapped)))
+    own_date, title = words.split_date(_BLANK_TIME.sub("", _NUMBERING.sub("", plain(wrapped))))
     label = _FIELD.match(title)
     if label and words.is_decision_label(label[1]):
         title = label[2]
