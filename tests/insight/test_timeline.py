@@ -130,6 +130,12 @@ def test_a_log_gives_its_items_and_its_preamble_is_a_note(db, shop):
     ]
     assert by_topic(db)["Decision Log"].category == "note"
 
+    log = log.replace("It is", "`a.py` is").partition("[2025-01-05]")[0]
+    write_files(shop, {"memory-bank/decisionLog.md": log})
+    recall("sync", cwd=shop)
+    (only,) = json.loads(recall("history", "file:a.py", "--json", cwd=shop).stdout)
+    assert (only["kind"], only["topic"]) == ("decision", "Use one queue")
+
 
 def test_a_files_story_follows_a_rename_and_leaves_out_the_row_beside(db, shop, home):
     rows = "| Retry in `src/old.py` | 2025-02-01 | Flaky |\n| Tabs in `a.css` | 2025-02-02 | X |\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from recall.model import times
-from recall.text.decisions import decisions_in
+from recall.text.decisions import decisions_in, record_fields
 
 
 def stated(text, is_log=False):
@@ -50,3 +50,27 @@ def test_the_parts_of_a_logged_decision_belong_to_it_in_any_language():
     assert stated(log, is_log=True) == [
         *("2025-03-01 Wir nehmen eine Warteschlange", "2025-03-02 Kein Cron mehr")
     ]
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        ("## Web\n- **D1: Vue.** Small.\n- **D2: Vite.** Fast.", ["D1: Vue", "D2: Vite"]),
+        ("## Decision 1\n### Title\nVue\n### Why\nSmall.", ["Decision 1: Vue"]),
+        ("## Decision\n* Vue\n* Vite\n## Rationale\n* Small\n## Models\n* One", ["Vue", "Vite"]),
+        ("## Details\n*\n### Decision\n[2025-03-04] - Vue", ["2025-03-04 Vue"]),
+        ("## Decision\n[YYYY-MM-DD HH:MM:SS] - Vue", ["Vue"]),
+        ("## Notes\n[2025-03-04] - Vue\n## Decision\nWe take Vue.", ["2025-03-04 Vue"]),
+        ("## Future decisions to make\nA host.", []),
+    ],
+)
+def test_the_shapes_of_logs(log, expected):
+    assert stated(log, is_log=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "date"),
+    [("Dec 2024", "2024-12"), ("2024-XX-XX", "2024"), ("01/02/2024", ""), ("soon", "")],
+)
+def test_a_date_is_no_more_exact_than_it_was_written(cell, date):
+    assert record_fields(f"**Date:** {cell}") == (date, "")

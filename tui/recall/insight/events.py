@@ -35,7 +35,7 @@ class Event:
     """`subject` is the entry that holds it, or the conversation. `at` is empty if it has no date.
 
     `title` and `text` are as they are stored, and so may hold a secret. `place` is a note's path
-    from its project's root.
+    from its project's root. `parts` are the other entries that the same decision runs over.
     """
 
     kind: Kind
@@ -46,6 +46,7 @@ class Event:
     dated_by: DatedBy | None = None
     status: str = ""
     place: str = ""
+    parts: tuple[int, ...] = ()
     supersedes: tuple[Node, ...] = ()
     superseded_by: tuple[Node, ...] = ()
 

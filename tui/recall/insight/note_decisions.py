@@ -46,7 +46,8 @@ def note_decisions(db: Database, filters: Filters) -> list[Event]:
         each
         for _, note in notes
         for each in _in_note(list(note), declared)
-        if each.event.subject.id in declared and all(_is_about(each, f) for f in filters.files)
+        if any(part in declared for part in (each.event.subject.id, *each.event.parts))
+        and all(_is_about(each, path) for path in filters.files)
     ]
     return _each_once(list(_dated_by_git(found)))
 
@@ -83,37 +84,38 @@ def _in_note(note: Sequence[Entry], declared: Mapping[int, bool]) -> Iterator[_F
         return  # a template or a sample
     # The first record of many a project is called "Record architecture decisions".
     if is_record and (is_numbered or not _heads_a_list(first) or any(record_fields(_text(first)))):
-        yield _whole(first, "", "\n\n".join(map(_text, note)))
+        yield _whole(note, "")
         return
     stated = decisions_in([(entry.topic, _text(entry)) for entry in note], is_log)
     for each in stated:
         entry = note[each.section]
         if len(note) == 1 and each.line == entry.topic:
-            yield _whole(entry, "", _text(entry))
+            yield _whole(note, "")
             continue
-        at, source = each.date, DatedBy.TEXT
-        event = Event(Kind.DECISION, entry, each.title, each.text, at, source, each.status)
+        event = Event(Kind.DECISION, entry, each.title, each.text, each.date, DatedBy.TEXT)
+        event = replace(event, status=each.status, parts=tuple(note[at].id for at in each.parts))
         yield _Found(event, file, each.line)
-    holders = {each.section for each in stated}
+    holders = {index for each in stated for index in (each.section, *each.parts)}
     for index, entry in enumerate(() if is_log or is_record else note):
         if declared.get(entry.id) and index not in holders and not _heads_a_list(entry):
-            yield _whole(entry, entry.topic.partition(" · ")[0], _text(entry))
+            yield _whole([entry], entry.topic.partition(" · ")[0])
 
 
 def _heads_a_list(entry: Entry) -> bool:
     return any(map(words.announces_decisions, entry.topic.split(" · ")))
 
 
-def _whole(entry: Entry, line: str, text: str) -> _Found:
-    """Make one decision of an entry. `line` is its heading, if it is only a part of its file."""
-    date, status = record_fields(text)
+def _whole(parts: Sequence[Entry], line: str) -> _Found:
+    """Make one decision of entries. `line` is their heading, if they are not the whole file."""
+    entry = parts[0]
+    date, status = record_fields("\n\n".join(map(_text, parts)))
     topic = entry.topic if line else entry.topic.rpartition(" · ")[2]
     in_title, title = words.split_date(topic)
     at = entry.observed_at or date or in_title or words.date_in_name(_file(entry).stem)
     if _SLUG.fullmatch(title):  # an agent's name for its file says less than its description
         title = entry.summary
     event = Event(Kind.DECISION, entry, title or topic, entry.summary, at, DatedBy.TEXT, status)
-    return _Found(event, _file(entry), line)
+    return _Found(replace(event, parts=tuple(each.id for each in parts)), _file(entry), line)
 
 
 def _is_about(found: _Found, path: str) -> bool:

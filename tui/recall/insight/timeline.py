@@ -31,7 +31,7 @@ def memories_about(db: Database, filters: Filters) -> list[Event]:
     ids = decisions.listed(db, filters)
     decided = timeline(db, replace(filters, since=None), 2**31).events
     twins, passing = outlines.twins(db), set(ids)
-    told = {event.subject.id for event in decided}
+    told = {each for event in decided for each in (event.subject.id, *event.parts)}
     rest = [each for each in ids if each not in told and twins.get(each) not in passing]
     memories = [
         _of_entry(Kind.MEMORY, entry, entry.observed_at or entry.created_at)

@@ -28,7 +28,8 @@ _PLACEHOLDER = re.compile(
 class Stated(NamedTuple):
     """A decision in a note. `line` is the heading, row or item that states it, as it is written.
 
-    `section` counts the sections that the note was given in. `date` is empty if it gives none.
+    `section` counts the sections that the note was given in, and `parts` are those that go on
+    with it, such as its rationale. `date` is empty if it gives none.
     """
 
     section: int
@@ -37,6 +38,7 @@ class Stated(NamedTuple):
     line: str
     date: str = ""
     status: str = ""
+    parts: tuple[int, ...] = ()
 
 
 @dataclass
@@ -181,23 +183,28 @@ class _Finder:
             yield from dated or (() if rows else _items(node, date))
         yield from self._below(node, True, date)
 
-    def _below(self, node: _Node, listed: bool, date: str) -> Iterator[Stated]:
+    def _below(self, node: _Node, listed: bool, date: str) -> list[Stated]:
         """Search the subsections. A log may be flat: "Decision", its parts, "Decision" again."""
-        last, is_flat = Stated(0, "", "", ""), False
+        found: list[Stated] = []
+        is_flat = awaits_body = False
         for child in node.children:
-            if words.is_decision_label(child.title):
-                is_flat, is_announced = listed, last.date and "\n" not in last.text
-                for found in self.find(child, listed, date):
-                    if found.date or not is_announced:  # else the dated line above is its title
-                        yield found
-                    last = found._replace(text="\n")
-            elif listed and (words.is_part_label(child.title) or (is_flat and _is_loose(child))):
-                taken = last.date  # "Rationale" may repeat the time of its decision
-                for found in self._appended_to(child, date):
-                    if not (taken and found.date == taken and _opens(child, found)):
-                        yield (last := found)
+            is_body = words.is_decision_label(child.title)
+            is_flat = listed and (is_flat or is_body)
+            is_part = words.is_part_label(child.title) or (is_flat and _is_loose(child))
+            if listed and is_part and not is_body:
+                own = list(self._appended_to(child, date))
+                if own and found and own[0].date == found[-1].date and _opens(child, own[0]):
+                    del own[0]  # "Rationale" repeats the time of its decision
+                awaits_body = bool(own) and "\n" not in own[-1].text
             else:
-                yield from self.find(child, listed, date)
+                own = list(self.find(child, listed, date))
+                if is_body and awaits_body and not any(each.date for each in own):
+                    own = []  # the dated line above is its title
+                awaits_body = False
+            if is_flat and found and not own and (is_part or is_body):
+                found[-1] = _continued(found[-1], child)
+            found += own
+        return found
 
     def _appended_to(self, part: _Node, date: str) -> Iterator[Stated]:
         """Find what was added to a log under whatever heading came last."""
@@ -222,6 +229,11 @@ def _is_loose(node: _Node) -> bool:
     """Tell whether a section has nothing that marks it as a decision, or as a list of them."""
     is_marked = words.split_date(node.title)[0] or words.announces_decisions(node.title)
     return not (is_marked or _is_one_decision(node))
+
+
+def _continued(decision: Stated, part: _Node) -> Stated:
+    text = f"{decision.text}\n\n#### {part.title}\n{part.whole_text}"
+    return decision._replace(text=text, parts=(*decision.parts, *(n.section for n in part.walk())))
 
 
 def _opens(node: _Node, found: Stated) -> bool:
@@ -263,7 +275,8 @@ def _as_one(node: _Node, date: str) -> Stated:
     said = next(filter(None, chain(given, _decided(node), statements(node.text))), "")
     if said and len(title.encode()) <= _MERE_SUBJECT and not title.endswith(("?", "？")):
         title = f"{title.rstrip(':：')}: {_first_sentence(_NUMBERING.sub('', said))}"
-    return Stated(node.section, title, node.whole_text, node.title, own_date or date, status)
+    parts = tuple(each.section for each in node.walk())
+    return Stated(node.section, title, node.whole_text, node.title, own_date or date, status, parts)
 
 
 def _first_sentence(text: str) -> str:
