@@ -49,9 +49,10 @@ async def test_a_files_story_opens_its_conversation_and_its_memory(db, home):
     async with showing(db.path, lambda: TimelineScreen(Filters()), size=(80, 24)) as ui:
         await ui.press("f", *"src", "enter")
         await ui.until("2 events")
-        assert "changed it" in ui.text and "It changed src/send.py." in ui.text
+        assert "changed in" in ui.text and "It changed src/send.py." in ui.text
         await ui.press("enter")
-        await ui.until("Add retries to the webhook sender")
+        await ui.until("Conversations")
+        await ui.until("Edit src/send.py")
         assert "2 events" not in ui.text
         await ui.press("q")
         await ui.until("2 events")

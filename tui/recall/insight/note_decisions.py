@@ -171,7 +171,7 @@ def _each_once(events: Sequence[Event]) -> list[Event]:
 
 
 def _is_record(event: Event) -> bool:
-    return bool(event.entry and event.text is event.entry.summary and event.status)
+    return bool(event.entry and event.text == event.entry.summary and event.status)
 
 
 def _may_be_one(event: Event, namesake: Event) -> bool:

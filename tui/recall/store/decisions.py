@@ -28,11 +28,12 @@ _DATE = (
 def outside_notes(db: Database, filters: Filters) -> list[tuple[int, str]]:
     """List the id and date of each decision that is not the mirror of a note, newest first."""
     condition = all_of(_passing(filters), Condition(f"NOT {_IN_A_NOTE}"), _declared())
+    if filters.since:
+        condition = all_of(condition, Condition("taken >= ?", (filters.since,)))
     return db.rows(
         f"SELECT r.id, {_DATE} AS taken FROM recall_entries r WHERE {condition.sql}"
-        " AND taken >= ? ORDER BY taken DESC, r.id DESC",
+        " ORDER BY taken DESC, r.id DESC",
         *condition.arguments,
-        filters.since or "",
     )
 
 
@@ -42,7 +43,8 @@ def in_notes(db: Database, filters: Filters, stems: Sequence[str]) -> dict[int, 
     text = "r.origin_path || topic || summary || coalesce(details, '')"
     holds = " OR ".join("whole LIKE ?" for _ in stems)
     rows = db.rows(
-        f"SELECT r.id, coalesce({declared.sql}, 0) AS declared FROM recall_entries r"
+        f"SELECT r.id, coalesce({declared.sql}, 0) AS declared"
+        " FROM recall_entries r INDEXED BY recall_by_origin"
         f" WHERE {_IN_A_NOTE} AND {passing.sql} AND (declared OR EXISTS (SELECT 1 FROM"
         f" (SELECT {text} AS whole FROM memory_entries WHERE id = r.id LIMIT 1) WHERE {holds}))",
         *declared.arguments,

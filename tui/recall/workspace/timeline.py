@@ -1,11 +1,14 @@
 """The history of a project's decisions, and the story of one file."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from recall.codebase.file_history import former_names
 from recall.insight import timeline
 from recall.insight.events import DatedBy, Event, History, Kind, newest_first
+from recall.model.conversation import Conversation, RelatedConversation
 from recall.model.errors import InvalidInput
 from recall.model.secrets import masked_line
 from recall.model.text import count, storable
@@ -45,7 +48,7 @@ def history(workspace: Workspace, filters: Filters, limit: int) -> History:
     checkouts = projects.checkouts(workspace.db) | {here.name: here.root}
     root = checkouts.get((filters.within or filters.scope).project or here.name)
     files = tuple(path_from_root(path, str(root), root) if root else path for path in filters.files)
-    formerly = tuple(former_names(root, files)) if root and len(files) == 1 else ()
+    formerly = _formerly(root, files[0]) if root and len(files) == 1 else ()
     found: dict[object, Event] = {}
     for names in (files, *((old,) for old in formerly)):
         named = replace(filters, files=names)
@@ -56,13 +59,19 @@ def history(workspace: Workspace, filters: Filters, limit: int) -> History:
     return History(newest_first(kept[:limit]), len(found), files, formerly)
 
 
+def _formerly(root: Path, path: str) -> tuple[str, ...]:
+    """List a file's former names, but for one that another file has taken since."""
+    names = () if os.path.isdir(root / path) else former_names(root, [path])  # noqa: PTH112
+    return tuple(name for name in names if not os.path.lexists(root / name))
+
+
 def _talks(workspace: Workspace, filters: Filters) -> Iterator[Event]:
     """Yield the conversations that touched the files, and say whether they changed one."""
     results = conversations.search(workspace, View(filters=filters))
     for hit in conversations.hits(workspace, results, 0, len(results.numbers)):
         talk = hit.conversation
         changed = [file.path for file in conversations.files(workspace, talk) if file.changed]
-        own = [path for path in changed if any(f"/{f}/" in f"/{path}/" for f in filters.files)]
+        own = [path for path in changed if _is_among(path, filters.files)]
         text = f"A conversation of {count(talk.messages, 'message')} with {talk.agent}"
         text += f", on the branch {talk.branch}." if talk.branch else "."
         if named := list(dict.fromkeys([*own, *changed])):
@@ -71,3 +80,21 @@ def _talks(workspace: Workspace, filters: Filters) -> Iterator[Event]:
         status = CHANGED if own else READ
         at = talk.started_at
         yield Event(Kind.CONVERSATION, talk, talk.title, text, at, DatedBy.CONVERSATION, status)
+
+
+def where_touched(
+    workspace: Workspace, talk: Conversation, files: Sequence[str]
+) -> RelatedConversation:
+    """Point at the call that first changed one of the files, or else first read one."""
+    calls = [
+        message
+        for turn in conversations.read(workspace, talk).turns
+        for message in turn
+        if any(_is_among(path, files) for path in message.paths)
+    ]
+    first = min(calls, key=lambda message: not (message.changed or message.deleted), default=None)
+    return RelatedConversation("", talk, first.id if first else None)
+
+
+def _is_among(path: str, files: Sequence[str]) -> bool:
+    return any(f"/{each}/" in f"/{path}/" for each in files)

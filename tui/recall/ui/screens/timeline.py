@@ -1,5 +1,6 @@
 """The timeline screen: the decisions by date, or the story of one file."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from textual import events, on, work
@@ -7,7 +8,7 @@ from textual.app import ComposeResult
 from textual.widgets import Input
 
 from recall.insight.events import DatedBy, Event, History, Kind
-from recall.model.conversation import Conversation, RelatedConversation
+from recall.model.conversation import Conversation
 from recall.model.graph import Node
 from recall.model.secrets import mask, masked_line
 from recall.model.view import Filters, Jump
@@ -17,28 +18,59 @@ from recall.ui.screens.dialogs import QuestionDialog
 from recall.ui.screens.graph import GraphScreen
 from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.rows import Column, RowList
-from recall.ui.widgets.text_pane import BLANK, Line, TextPane, prose
+from recall.ui.widgets.text_pane import BLANK, Line, TextPane, prose, split_lines
 from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece
 from recall.workspace import timeline
 
 _FIRST_LOAD = 500
 _COPIED = 50
 _SUPERSEDES_STYLE = "$text-warning"
-_KIND_STYLES = {
-    Kind.DECISION: "$text-primary",
-    Kind.MEMORY: MUTED,
-    Kind.CONVERSATION: "$text-success",
+_KINDS: dict[str, Piece] = {
+    Kind.DECISION: ("decision", "$text-primary"),
+    Kind.MEMORY: ("memory", "$text-accent"),
+    timeline.CHANGED: ("changed in", "$text-success"),
+    timeline.READ: ("read in", MUTED),
 }
 _DATED_BY = {DatedBy.GIT: "dated by git", DatedBy.FILE: "dated by the file's time"}
-_DATE = Column("Date", 10)
-_DECISION_COLUMNS = (
-    *(_DATE, Column("ID", 5, right=True), Column("Decision", share=7)),
-    *(Column("Status", 8, share=2), Column("From", share=3, needs=120)),
-)
-_STORY_COLUMNS = (
-    *(_DATE, Column("Kind", 12), Column("What", share=8)),
-    *(Column("Status", 10, share=1), Column("From", share=3, needs=120)),
-)
+_LONGEST_STANDING = 20
+_NEVER = 10_000
+
+
+class _EventList(RowList[Event]):
+    """Gives the titles all the room that the other columns do not need for these rows."""
+
+    def __init__(self, is_story: bool) -> None:
+        self._is_story = is_story
+        super().__init__("decisions", self._fitted(()), self._cells_of, _identity)
+        self.border_title = f"{'Its story' if is_story else 'Decisions'}, newest first"
+
+    def _fitted(self, rows: Sequence[Event]) -> tuple[Column, ...]:
+        status = max((len(event.standing()) for event in rows if event.entry), default=0)
+        needs = _NEVER if not status else 100 if self._is_story else 0
+        ids = max((len(event.id) for event in rows), default=0)
+        return (
+            Column("Date", 10),
+            Column("Kind", 10) if self._is_story else Column("ID", max(ids, 2), right=True),
+            Column("What" if self._is_story else "Decision", share=4),
+            Column("Status", min(max(status, 6), _LONGEST_STANDING), needs=needs),
+            Column("From", share=1, needs=120),
+        )
+
+    def show(self, rows: Sequence[Event], from_top: bool = False) -> None:
+        self._columns = self._fitted(rows)
+        super().show(rows, from_top)
+
+    def _cells_of(self, event: Event) -> list[Piece]:
+        is_retired, subject = event.is_retired, event.subject
+        kind = _KINDS[event.kind if event.entry else event.status]
+        is_notable = event.supersedes and not is_retired
+        return [
+            (event.day, MUTED),
+            kind if self._is_story else (event.id, MUTED),
+            (masked_line(event.title), f"strike {MUTED}" if is_retired else PLAIN),
+            (event.standing() if event.entry else "", _SUPERSEDES_STYLE if is_notable else MUTED),
+            (masked_line(event.place.rpartition("/")[2] or subject.agent or ""), MUTED),
+        ]
 
 
 class _FileDialog(QuestionDialog):
@@ -81,9 +113,7 @@ class TimelineScreen(RecallScreen[Jump | None]):
         self._filters = filters
         self._limit = _FIRST_LOAD
         self._history = History((), 0)
-        columns = _STORY_COLUMNS if filters.files else _DECISION_COLUMNS
-        self._list = RowList("decisions", columns, self._cells, _identity)
-        self._list.border_title = f"{'Its story' if filters.files else 'Decisions'}, newest first"
+        self._list = _EventList(bool(filters.files))
         self._details = TextPane("about")
 
     def compose(self) -> ComposeResult:
@@ -105,17 +135,6 @@ class TimelineScreen(RecallScreen[Jump | None]):
         self._list.empty_lines = found.why_empty.split("\n")
         self._list.show(found.events)
 
-    def _cells(self, event: Event) -> list[Piece]:
-        is_retired, kind = event.is_retired, (event.kind.value, _KIND_STYLES[event.kind])
-        is_notable = event.supersedes or event.status == timeline.CHANGED
-        return [
-            (event.day, MUTED),
-            kind if self._filters.files else (event.id, MUTED),
-            (masked_line(event.title), f"strike {MUTED}" if is_retired else PLAIN),
-            (event.standing(), _SUPERSEDES_STYLE if is_notable and not is_retired else MUTED),
-            (masked_line(_source(event)), MUTED),
-        ]
-
     def on_row_list_moved(self) -> None:
         if self._list.cursor == self._limit - 1:
             self._limit *= 4
@@ -131,9 +150,15 @@ class TimelineScreen(RecallScreen[Jump | None]):
         if (event := self._list.current) is None:
             return
         if isinstance(event.subject, Conversation):
-            self.open_on_top(self.app.conversation_screen(RelatedConversation("", event.subject)))
+            self._read(event.subject)
         else:
             self.dismiss(Jump(entry_id=event.subject.id))
+
+    @work(group="read", exclusive=True)
+    async def _read(self, talk: Conversation) -> None:
+        files = (*self._history.files, *self._history.formerly)
+        start = await self.session.read(timeline.where_touched, talk, files)
+        self.open_on_top(self.app.conversation_screen(start))
 
     def action_choose_file(self) -> None:
         def show(path: str) -> None:
@@ -167,9 +192,9 @@ def _identity(event: Event) -> tuple[object, ...]:
     return event.subject.id, event.title, event.at
 
 
-def _source(event: Event) -> str:
-    subject = event.subject
-    return event.place.rpartition("/")[2] or subject.agent or ""
+def _text_line(line: str) -> Line:
+    style = "bold" if line.startswith("#### ") else PLAIN
+    return Line([(line.removeprefix("#### ").replace("**", ""), style)])
 
 
 def _detail_lines(event: Event) -> list[Line]:
@@ -183,6 +208,6 @@ def _detail_lines(event: Event) -> list[Line]:
     origin = " · ".join(filter(None, (masked_line(event.place), dating)))
     return [
         *(prose(origin, MUTED) if origin else ()),
-        *prose(mask(event.text).text),
+        *map(_text_line, filter(str.strip, split_lines(mask(event.text).text))),
         *([BLANK, *succession] if succession else ()),
     ]
