@@ -38,8 +38,8 @@ _REASON = r"rationale|reason(?:s|ing)?|why|justification|理由|原因|根拠|�
 _PART = re.compile(
     rf"(?:{_REASON}|context|background|problem|status|date|deciders?|consequences?|implications?"
     r"|impact|(?:alternatives?|options?)(?: \w+)?|trade-?offs?|pros|cons|benefits|risks|outcome"
-    r"|results?|implementation(?: details| notes)?|details|notes?|references|next steps|format|title"
-    r"|templates?|index|overview|purpose|summary|change ?log|(?:table of )?contents"
+    r"|results?|implementation(?: details| notes)?|details|notes?|references|next steps|format"
+    r"|title|templates?|index|overview|purpose|summary|change ?log|(?:table of )?contents"
     rf"|{_ONE} (?:drivers|criteria|process|tree|matrix|framework|guidelines)|{_CJK}\w{{2,4}}"
     r"|背景|状态|日期|影响|影響|结果|結果|实现细节|实施细节)",
     re.IGNORECASE,

@@ -12,8 +12,6 @@ from recall.model.links import SUPERSEDES
 from recall.sources.keywords import words_in
 from recall.sources.protocol import Places, Pointer, Problem, Reader, Record, Sample, Source
 from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
-from recall.text.decision_words import NOT_IN_FORCE, is_period
-from recall.text.decisions import record_fields
 from recall.text.markdown import lead, sections
 
 _FOLDERS = ("adr", "adrs", "decisions", "decision-records")
@@ -74,6 +72,10 @@ def _places_in(root: Path) -> Iterator[Path]:
 
 def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     """Give a record its decision as summary, its status, its date and what it supersedes."""
+    # Their patterns are slow to compile, and most syncs read no record.
+    from recall.text.decision_words import NOT_IN_FORCE, is_period
+    from recall.text.decisions import record_fields
+
     parts = {section.title.lower(): section.text for section in sections(note.document.body)}
     status_text = note.front.text("status") or parts.get("status") or _field(note, "status")
     status = lead(status_text).lower()

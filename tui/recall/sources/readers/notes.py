@@ -19,7 +19,6 @@ from recall.sources.readers.kinds import classify, importance_by_content, import
 from recall.sources.readers.shared_folder import is_shared
 from recall.text import markdown
 from recall.text.dates import AmbiguousDate, parse_date
-from recall.text.decisions import decisions_in
 from recall.text.front_matter import FrontMatter
 from recall.text.markdown import MarkdownFile, Section
 from recall.text.outline import is_lead_in
@@ -151,6 +150,8 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
 def _only_opens_a_log(piece: _Piece, pieces: list[_Piece]) -> bool:
     if piece.key or len(pieces) == 1:
         return False
+    from recall.text.decisions import decisions_in  # slow to load, and few notes are logs
+
     stated = decisions_in([(each.topic, each.text) for each in pieces[:2]], is_log=True)
     return all(each.section for each in stated)
 
