@@ -100,6 +100,90 @@ def test_commands(path, text, expected):
     assert manifest.complete
 
 
+MAKEFILE = """\
+# Quality checks
+lint:
+\t@echo "Linting"
+
+\truff check \\
+\t  src
+fmt:
+define HELP
+usage: make it
+endef
+# Build the site
+.PHONY: site
+site: \\
+  assets
+## clean: Remove the output
+clean: FORCE = 1
+# ---- Tests ----
+test: site ## Run the tests
+ifeq ($(OS),a:b)
+endif
+"""
+JUSTFILE = """\
+# Run linters
+[group('ci')]
+@lint url="http://a" *rest:
+  echo "Linters..."
+  ruff
+# Not this
+[doc("Build it")]
+build:
+[private]
+hidden:
+_helper:
+deploy env:
+alias l := lint
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        (
+            "Makefile",
+            MAKEFILE,
+            [
+                ("make lint", 2, "", 'echo "Linting"\nruff check src'),
+                ("make fmt", 7, "", ""),
+                ("make site", 13, "Build the site", ""),
+                ("make test", 18, "Run the tests", ""),
+            ],
+        ),
+        (
+            "Justfile",
+            JUSTFILE,
+            [
+                ("just lint", 3, "Run linters", 'echo "Linters..."\nruff'),
+                ("just build", 8, "Build it", ""),
+            ],
+        ),
+        (
+            "mise.toml",
+            '[tasks."test:ci"]\ndescription = "All"\nrun = ["a", "b"]\n[tasks.x]\nhide = true',
+            [("mise run test:ci", 1, "All", "a\nb")],
+        ),
+        (
+            "Taskfile.yml",
+            "tasks:\n  lint:\n    desc: Lint it\n    cmds: [vet]\n  x: {internal: true}",
+            [("task lint", 2, "Lint it", "vet")],
+        ),
+        (
+            "pyproject.toml",
+            '[tool.poe.tasks]\ntest = "pytest"\n_x = "y"',
+            [("poe test", 2, "", "pytest")],
+        ),
+        ("package.json", '{"scripts": {"test": "echo Error: no test specified"}}', []),
+    ],
+    ids=lambda value: str(value)[:14],
+)
+def test_a_command_is_described_only_by_its_authors_own_comment(path, text, expected):
+    offered = (each for each in parse_manifest(path, text).commands if each.offered)
+    assert [(c.invocation, c.line, c.description, c.body) for c in offered] == expected
+
+
 @pytest.mark.parametrize(
     ("path", "text"),
     [
