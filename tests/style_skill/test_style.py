@@ -47,9 +47,7 @@ def test_token_files_give_real_values_rules_and_components(page):
         "| `color.text.muted` | `color.background` | 4.5:1 | 4.1:1 (large text only) |",
         "| `shadows.card` | `0 1px 2px #0003` |",
         "| `easing.out` | `cubic-bezier(0, 0, 0.2, 1)` |",
-        "from `4px`, `0.5rem`, `12px`. The scale is built on 4px.",
-        "Set text in `Inter`. Use only the sizes `1rem`, `20px`.",
-        "Transitions last `150ms`.",
+        "gaps is `spacing.1`, `spacing.2` and `spacing.3`. All are multiples of 4px.",
         "### `button` (universal)\n\nThe one button.",
         "    button\n      span [attributes: class: icon]",
         "- `base`: `padding: {spacing.1}; color: {color.primary}`",
@@ -66,7 +64,7 @@ def test_the_other_spelling_of_the_keys_and_no_rules_for_what_is_absent(page):
         }
     )
     assert "| `colors.brand` | `#f00` |" in text and "### `card` (universal)" in text
-    assert "**Accessibility.**" in text
+    assert "Rules of use" not in text
     assert not any(word in text for word in ("Motion", "Spacing", "Depth", "Contrast"))
 
 
@@ -76,7 +74,7 @@ def test_css_custom_properties_however_the_file_is_saved(page):
         "| `--background` | `0 0% 100%` | `rgb(0, 0, 0)` |",
         "| `--link` | `var(--foreground)` = `oklch(0 0 0)` | `#0af` |",
         "| `--foreground` | `--background` | 21.0:1 | 21.0:1 |",
-        "as in `hsl(var(--background))`",
+        "wrapped: `hsl(var(--background))`",
         "| `--radius` | `0.5rem` | `1rem` |",
         "`url(data:image/svg+xml;utf8,x)`",
         '`"a;}b"`',
@@ -86,6 +84,34 @@ def test_css_custom_properties_however_the_file_is_saved(page):
         assert expected in text
     assert "commented" not in text and "clearfix" not in text
     assert page({"theme.css": samples.CSS.replace("\n", "\r\n").encode("utf-16")}) == text
+
+
+def test_a_rule_needs_a_scale_and_tailwind_tokens_get_their_class(page):
+    css = """
+    @theme inline { --color-*: initial; --color-ink: var(--ink); --radius-lg: var(--radius);
+      --radius-sm: 2px; --radius-md: 4px; --spacing-header: 3rem; --spacing-menu: 2rem;
+      --spacing-footer: 4rem }
+    :root { --ink: #111; --accent: #f00; --accent-text: #f00; --radius: 8px; --font-mono: Mono }
+    [data-theme='dark'] { --ink: #eee }
+    [data-theme='dark'] .card, #hero { --accent: #00f; --margin: auto 0 }
+    .page > h1 { color: var(--ink) }"""
+    text = page({"app.css": css})
+    assert text.partition("## Rules of use\n\n")[2].partition("\n\n")[0].splitlines() == [
+        "- Where a token has a Tailwind class, such as `bg-ink`, use that."
+        " A color's name also follows `text-` and `border-`.",
+        "- In CSS, refer to a token by its name, as in `var(--ink)`.",
+        "- **Color.** 1 of the 3 colors below change under `dark`, and a copied value would not.",
+        "- **Shape.** The scale of corner radii is `--radius-lg`, `--radius-sm` and `--radius-md`.",
+    ]
+    assert "| `--ink` | `#111` | `#eee` | `bg-ink` |\n| `--accent` | `#f00` | `#f00` |  |" in text
+    assert not any(word in text for word in ("Contrast", "--margin", "Components", "--color-"))
+
+
+def test_a_token_on_which_two_stylesheets_disagree_is_left_out(page):
+    text = page({"a.css": ":root { --ink: #111; --gap: 4px }", "b.css": ":root { --ink: #222 }"})
+    assert "different values: `--ink`." in text and "#111" not in text and "#222" not in text
+    with pytest.raises(InvalidInput, match="point --from at one"):
+        page({"a.css": ":root { --ink: #111 }"})
 
 
 def test_a_token_file_may_hold_comments_and_trailing_commas(page):

@@ -11,6 +11,7 @@ _FUNCTION = re.compile(r"(?:(rgb|hsl|oklch)a?\()?([-\d.%, /]+)\)?")
 _HEX = re.compile(r"#(?:[0-9a-f]{3}|[0-9a-f]{6})")
 _NAMED_COLORS = {"white": "#fff", "black": "#000"}
 _TEXT_WORDS = {"foreground", "fg", "text", "on"}
+_ON_THE_PAGE = {"primary", "secondary", "tertiary", "muted", "subtle", "body", "main"}
 _IGNORED_WORDS = {"color", "colors", "default", "base"}
 _PAGE_BACKGROUNDS = (("background",), ("bg",), ("surface", "background"), ("background", "primary"))
 
@@ -26,9 +27,11 @@ def text_pairs(names: list[str]) -> Iterator[tuple[str, str]]:
         if rest == words:
             continue
         if words[0] in ("text", "foreground", "fg") and "on" not in words:
-            background = None if {"inverse", "inverted"} & set(words) else page
-        else:
+            background = page if _ON_THE_PAGE.issuperset(rest) else None
+        elif words[-1] in ("foreground", "fg") or "on" in words:
             background = by_words.get(rest) or by_words.get((*rest, "background"))
+        else:
+            continue  # `accent-text` may as well be text in the accent's color
         if background:
             yield name, background
 

@@ -2,13 +2,13 @@
 
 import json
 import math
-import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from recall.model.secrets import mask
 from recall.model.text import count, escape_controls, shorten
 from recall.style_skill import contrast
+from recall.style_skill.rules import rules_of_use, tailwind_class
 from recall.style_skill.tokens import (
     DEFAULT_MODE,
     Component,
@@ -18,19 +18,15 @@ from recall.style_skill.tokens import (
     TokensByName,
     kind_of,
     modes_of,
-    name_words,
     resolve_aliases,
 )
-from recall.text.markdown_writing import bullets, code, paragraphs, plain, section
+from recall.text.markdown_writing import bullets, code, names, paragraphs, plain, section
 
 _MAX_ROWS = 300
 _MAX_COMPONENTS = 60
 _MAX_MODES = 6
 _MAX_COMPONENT_LINES = 25
 _MAX_VALUE = 600
-_LENGTH = re.compile(r"(\d{0,4}\.?\d{1,4})(px|rem)")
-_ROOT_FONT_PIXELS = 16
-_MAX_VALUES_IN_A_RULE = 10
 
 
 def describe_contents(reference: StyleReference) -> str:
@@ -43,7 +39,18 @@ def render(name: str, reference: StyleReference, folder: str) -> str:
     """Write the skill. `folder` is where the reference's files lie, as the project names it."""
     by_name = {token.name: token for token in reference.tokens}
     groups: dict[TokenKind, list[DesignToken]] = {kind: [] for kind in TokenKind}
+    # Tailwind's `--color-x: var(--x)` only gives `--x` a class, and shares its row.
+    classes = {token.name: tailwind_class(token) for token in reference.tokens}
     for token in reference.tokens:
+        target = token.first_value.removeprefix("var(").removesuffix(")")
+        if (
+            token.name.startswith("--color-")
+            and len(token.values) == 1
+            and classes[token.name]
+            and classes.get(target) == ""
+        ):
+            classes[target] = classes.pop(token.name)
+    for token in (token for token in reference.tokens if token.name in classes):
         groups[kind_of(token, by_name)].append(token)
     groups = {kind: tokens for kind, tokens in groups.items() if tokens}
     components = reference.components
@@ -58,21 +65,23 @@ def render(name: str, reference: StyleReference, folder: str) -> str:
         f"---\nname: style-{name}\ndescription: {json.dumps(description)}\n---",
         f"# Style: {name}",
         f"On this page: {', '.join(contents)}.",
-        section("Rules of use", bullets(list(_rules_of_use(groups, components)))),
-        *(_token_section(kind, tokens, by_name) for kind, tokens in groups.items()),
+        section("Rules of use", bullets(list(rules_of_use(groups, by_name, components)))),
+        *(_token_section(kind, tokens, by_name, classes) for kind, tokens in groups.items()),
         section("Components", *described, _omitted(components, _MAX_COMPONENTS)),
-        _source_section(name, reference.files, folder),
+        _source_section(name, reference, folder),
     )
     return mask(f"{text}\n").text
 
 
-def _token_section(kind: TokenKind, tokens: list[DesignToken], by_name: TokensByName) -> str:
+def _token_section(
+    kind: TokenKind, tokens: list[DesignToken], by_name: TokensByName, classes: dict[str, str]
+) -> str:
     contrasts = _contrast_section(tokens, by_name) if kind is TokenKind.COLOR else ""
-    table = _token_table(tokens[:_MAX_ROWS], by_name)
+    table = _token_table(tokens[:_MAX_ROWS], by_name, classes)
     return section(kind, table, _omitted(tokens, _MAX_ROWS), contrasts)
 
 
-def _token_table(tokens: list[DesignToken], by_name: TokensByName) -> str:
+def _token_table(tokens: list[DesignToken], by_name: TokensByName, classes: dict[str, str]) -> str:
     modes = _mode_columns(tokens)
 
     def cell(token: DesignToken, mode: str) -> str:
@@ -83,9 +92,12 @@ def _token_table(tokens: list[DesignToken], by_name: TokensByName) -> str:
 
     titles = _column_titles(modes, "Value")
     rows = [[code(token.name), *(cell(token, mode) for mode in modes)] for token in tokens]
-    if any(token.note for token in tokens):
-        titles = [*titles, "Use"]
-        rows = [[*row, plain(token.note)] for row, token in zip(rows, tokens, strict=True)]
+    for title, cells in (
+        ("Tailwind", [classes[token.name] and code(classes[token.name]) for token in tokens]),
+        ("Use", [plain(token.note) for token in tokens]),
+    ):
+        if any(cells):
+            titles, rows = [*titles, title], [[*row, c] for row, c in zip(rows, cells, strict=True)]
     hidden = [mode for mode in modes_of(tokens) if mode and mode not in modes]
     aside = f"Values for {count(len(hidden), 'more theme')} are in the source." if hidden else ""
     return paragraphs(_table(["Token", *titles], rows), aside)
@@ -141,12 +153,16 @@ def _component_section(component: Component) -> str:
     )
 
 
-def _source_section(name: str, files: list[str], folder: str) -> str:
-    paths = [f"{folder}/{file}".removeprefix("./") for file in files]
+def _source_section(name: str, reference: StyleReference, folder: str) -> str:
+    paths = [f"{folder}/{file}".removeprefix("./") for file in reference.files]
     named = folder if len(paths) > 1 else paths[0]
     again = f"recall style-skill {name} --from {shlex.quote(named)} --regenerate"
     advice = f"After a change there, run {code(again)}. It replaces this file."
-    return section("Source", bullets([code(path) for path in paths]), advice)
+    disputed = names(reference.disputed, 10)
+    aside = (
+        f"Left out, because these files give them different values: {disputed}." if disputed else ""
+    )
+    return section("Source", bullets([code(path) for path in paths], 20), aside, advice)
 
 
 def _omitted(items: Sequence[object], shown: int) -> str:
@@ -157,79 +173,3 @@ def _table(titles: list[str], rows: list[list[str]]) -> str:
     lines = (titles, ["---"] * len(titles), *rows)
     escaped = ([cell.replace("|", "\\|") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
-
-
-def _rules_of_use(
-    groups: dict[TokenKind, list[DesignToken]], components: list[Component]
-) -> Iterator[str]:
-    if groups:
-        example = code(_usage(next(iter(groups.values()))[0]))
-        yield f"Refer to a token by its name, as in {example}; do not copy its value into a rule."
-        yield "If no token fits, take the nearest one or ask: do not invent a value."
-    modes = modes_of(groups.get(TokenKind.COLOR, []))
-    if themes := [mode for mode in modes if mode not in (DEFAULT_MODE, "light")]:
-        yield f"**Color.** Values change under {_listed(themes)}: check every screen there too."
-    if spacing := groups.get(TokenKind.SPACING):
-        yield _spacing_rule(spacing)
-    yield from _typography_rule(groups.get(TokenKind.TYPE, []))
-    if radii := groups.get(TokenKind.RADIUS):
-        yield f"**Shape.** Round corners only by {_listed_values(radii)}."
-    if shadows := groups.get(TokenKind.SHADOW):
-        yield f"**Depth.** Raise a surface only with {_listed([t.name for t in shadows])}."
-    if motion := groups.get(TokenKind.MOTION):
-        times = [t for t in motion if re.fullmatch(r"[\d.]+m?s", t.first_value)]
-        lasting = f"Transitions last {_listed_values(times)}. " if times else ""
-        yield f"**Motion.** {lasting}Turn animation off under `prefers-reduced-motion: reduce`."
-    if any(component.reuse == "specialized" for component in components):
-        yield (
-            "**Components.** Reuse a universal component as it is. A specialized one was made for"
-            " one page: take its pattern, not its content."
-        )
-    elif components:
-        yield "**Components.** Start from a component below before writing a new one."
-    yield (
-        "**Accessibility.** Text needs a contrast of 4.5:1 (3:1 when large), every control a"
-        " visible focus, and color must never be the only signal."
-    )
-
-
-def _usage(token: DesignToken) -> str:
-    """Show how code refers to a token."""
-    if not token.name.startswith("--"):
-        return token.name
-    # `0 0% 100%` is a color only inside hsl().
-    bare_channels = re.fullmatch(r"[\d.]+(?:deg)?,? [\d.]+%,? [\d.]+%", token.first_value)
-    return f"hsl(var({token.name}))" if bare_channels else f"var({token.name})"
-
-
-def _spacing_rule(spacing: list[DesignToken]) -> str:
-    lengths = (_LENGTH.fullmatch(token.first_value) for token in spacing)
-    pixels = [float(m[1]) * (_ROOT_FONT_PIXELS if m[2] == "rem" else 1) for m in lengths if m]
-    whole = len(pixels) > 2 and all(size.is_integer() for size in pixels)
-    grid = math.gcd(*map(int, pixels)) if whole else 0
-    steps = f" The scale is built on {grid}px." if grid > 1 else ""
-    return f"**Spacing.** Take margins, padding and gaps from {_listed_values(spacing)}.{steps}"
-
-
-def _typography_rule(tokens: list[DesignToken]) -> Iterator[str]:
-    def named(*words: str) -> list[DesignToken]:
-        return [token for token in tokens if set(words) & set(name_words(token.name))]
-
-    families = named("family", "families", "sans", "serif", "mono")
-    others = named("height", "heights", "leading", "letter", "tracking")
-    sizes = [t for t in tokens if _LENGTH.fullmatch(t.first_value) and t not in others]
-    fonts = [token.first_value.split(",")[0].strip("\"' ") for token in families]
-    parts = [f"Set text in {_listed(fonts)}."] if fonts else []
-    parts += [f"Use only the sizes {_listed_values(sizes)}."] if sizes else []
-    if parts:
-        yield f"**Type.** {' '.join(parts)}"
-
-
-def _listed_values(tokens: list[DesignToken]) -> str:
-    return _listed([token.first_value for token in tokens])
-
-
-def _listed(values: list[str]) -> str:
-    distinct = list(dict.fromkeys(filter(None, values)))
-    more = " and the others below" if len(distinct) > _MAX_VALUES_IN_A_RULE else ""
-    return ", ".join(map(code, distinct[:_MAX_VALUES_IN_A_RULE])) + more

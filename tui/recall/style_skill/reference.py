@@ -6,7 +6,7 @@ and the classes that use them are the components.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +34,13 @@ _CSS_LEXEME = re.compile(
 _GLOBAL_SELECTOR = re.compile(
     r":root|:host|html|body|\*|::?(?:before|after|backdrop)|@theme.*|@layer.*"
 )
-_THEME = re.compile(r"(?:theme|scheme|mode)\s*[=:-]\s*[\"']?([\w-]+)|\.(dark|light)(?:-\w+)?$")
-_CLASS = re.compile(r"\.([A-Za-z]\w*?(?:-[A-Za-z0-9]+)*)(?=--|__|[^\w-]|$)")
+# One element, with no combinator: `.dark`, `html[data-theme="sepia"]`, `.theme-ocean`.
+_THEME = re.compile(
+    r"(?::root|html|body)?(?:\.(dark|light)(?:-theme|-mode)?|\.theme-([\w-]+)"
+    r"|\[[\w-]*(?:theme|scheme|mode)=[\"']?([\w-]+)[\"']?\])"
+)
+_COLOR_SCHEME = re.compile(r"@media \(prefers-color-scheme: ?(\w+)\)")
+_CLASS = re.compile(r"\.([A-Za-z][\w-]*)(?::[\w-]+)?")
 _MAX_NESTING = 32
 
 
@@ -51,12 +56,17 @@ def read_reference(source: Path) -> StyleReference:
     for name in names:
         if name.lower().endswith(".json"):
             _read_json(folder, name, reference)
-    sheets = (_read_file(folder, name) for name in names if not name.lower().endswith(".json"))
+    sheets = {name: _read_file(folder, name) for name in names if name[-5:].lower() != ".json"}
     _read_stylesheets(sheets, reference)
+    if reference.disputed and not reference.tokens:
+        raise InvalidInput(
+            f"The stylesheets in {source} give their tokens different values: point --from at one."
+        )
     if not reference.tokens and not reference.components:
         raise InvalidInput(
             f"{source} holds no design tokens, layout templates or CSS custom properties:"
             " point --from at design-tokens.json, a stylesheet, or their folder."
+            " Sass variables and tailwind.config.js are not read."
         )
     return reference
 
@@ -208,22 +218,34 @@ def _outline(node: Any, depth: int) -> Iterator[str]:
         yield "  " * depth + str(node)
 
 
-def _read_stylesheets(texts: Iterable[str], into: StyleReference) -> None:
+def _read_stylesheets(sheets: Mapping[str, str], into: StyleReference) -> None:
     """Read all stylesheets together, since one may hold the light values and another the dark."""
     tokens: dict[str, dict[str, str]] = {}
+    in_tailwind: set[str] = set()
     rules: dict[str, dict[str, list[str]]] = {}
-    for text in texts:
+    for file, text in sheets.items():
+        own: dict[tuple[str, str], str] = {}
         for context, name, value in _declarations(text):
             mode = _selector_mode(context) if name.startswith("--") else None
-            if mode is not None:
-                tokens.setdefault(name, {})[mode] = value.removesuffix("!important").strip()
-            elif component := _component_class(context):
-                rule = rules.setdefault(component, {}).setdefault(" ".join(context), [])
-                rule.append(f"{name}: {value}")
-    into.tokens += (DesignToken(name, values) for name, values in tokens.items())
-    for name, own in _merge_variants(rules).items():
-        styles = tuple((selector, "; ".join(settings)) for selector, settings in own.items())
-        if any("var(--" in settings for _, settings in styles):
+            if mode is not None and "*" not in name:
+                own[name, mode] = value.removesuffix("!important").strip()
+                in_tailwind.update([name] if context[-1].startswith("@theme") else ())
+            elif (found := _own_class(context)) and not file.endswith(".module.css"):
+                rules.setdefault(found[1], {}).setdefault(found[0], []).append(
+                    f"{name}{':' * (name != '@apply')} {value}"
+                )
+        # Which file wins depends on the page that loads them, and is not known here.
+        for (name, mode), value in own.items():
+            if tokens.setdefault(name, {}).setdefault(mode, value) != value:
+                into.disputed += [name] if name not in into.disputed else []
+    into.tokens += (
+        DesignToken(name, values, in_tailwind=name in in_tailwind)
+        for name, values in tokens.items()
+        if name not in into.disputed
+    )
+    for name, variants in _merge_variants(rules).items():
+        styles = tuple((selector, "; ".join(settings)) for selector, settings in variants.items())
+        if f".{name}" in variants and any("var(--" in settings for _, settings in styles):
             into.components.append(Component(f".{name}", styles=styles))
 
 
@@ -241,39 +263,42 @@ def _declarations(text: str) -> Iterator[tuple[tuple[str, ...], str, str]]:
             context.append(statement[:200])
             continue
         name, _, value = (part.strip() for part in statement.partition(":"))
-        if value and 0 < len(context) <= _MAX_NESTING and not name.startswith("@"):
+        if statement.startswith("@apply "):
+            name, value = "@apply", statement.removeprefix("@apply ")
+        if value and 0 < len(context) <= _MAX_NESTING and " " not in name:
             yield tuple(context), name, value
         if lexeme == "}" and context:
             context.pop()
 
 
 def _selector_mode(context: tuple[str, ...]) -> str | None:
-    """Return the theme or condition that selectors stand for, or None inside a component."""
-    mode = DEFAULT_MODE
+    """Return the theme or condition that selectors stand for, or None for a part of the page."""
+    theme, conditions = DEFAULT_MODE, []
     for rule in context:
-        selectors = [selector.strip() for selector in rule.split(",")]
-        if any(_GLOBAL_SELECTOR.fullmatch(selector) for selector in selectors):
+        selectors = [re.sub(r":not\([^)]*\)|^&", "", each.strip()) for each in rule.split(",")]
+        if any(map(_GLOBAL_SELECTOR.fullmatch, selectors)):
             continue
-        selector = re.sub(r":not\([^)]*\)", "", selectors[0])
-        if theme := _THEME.search(selector):
-            mode = theme[1] or theme[2]
+        named = (_COLOR_SCHEME.fullmatch(rule), *map(_THEME.fullmatch, selectors))
+        if found := next(filter(None, named), None):
+            theme = found[found.lastindex or 0]
         elif rule.startswith("@"):
-            mode = f"{mode} {rule}".strip()
-        elif not _GLOBAL_SELECTOR.fullmatch(selector):
-            return None if _CLASS.match(selector) else rule
-    return mode
+            conditions.append(rule)
+        else:
+            return None
+    return " ".join((theme, *conditions)).strip()
 
 
-def _component_class(context: tuple[str, ...]) -> str | None:
-    selector = next((rule for rule in context if not rule.startswith("@")), "")
-    names = (name for name in _CLASS.findall(selector) if name not in ("dark", "light"))
-    return next(names, None)
+def _own_class(context: tuple[str, ...]) -> re.Match[str] | None:
+    """Match a rule for one class or its state. Others style a place in one page."""
+    selectors = [rule for rule in context if not rule.startswith("@layer")]
+    found = _CLASS.fullmatch(selectors[0]) if len(selectors) == 1 else None
+    return None if found and _THEME.fullmatch(f".{found[1]}") else found
 
 
 def _merge_variants(rules: dict[str, dict[str, list[str]]]) -> dict[str, dict[str, list[str]]]:
     """Merge the rules of `.btn-primary` into those of `.btn`, if there is one."""
     merged: dict[str, dict[str, list[str]]] = {}
     for name, own in rules.items():
-        stems = (name[: dash.start()] for dash in re.finditer("-", name))
+        stems = (name[: dash.start()] for dash in re.finditer("-|__", name))
         merged.setdefault(next((stem for stem in stems if stem in rules), name), {}).update(own)
     return merged

@@ -7,12 +7,16 @@ from enum import StrEnum
 
 DEFAULT_MODE = ""
 
+# Channels that are a color only inside hsl() or rgb().
+BARE_HSL = r"[\d.]+(?:deg)?,? [\d.]+%,? [\d.]+%"
+BARE_RGB = r"\d{1,3},? \d{1,3},? \d{1,3}"
+
 _ALIAS = re.compile(r"\{([\w.\- ]+)\}|var\(\s*(--[\w-]+)\s*(?:,[^()]*)?\)")
 _MAX_ALIAS_HOPS = 10
 _MAX_RESOLVED_LENGTH = 1_000
 _COLOR = re.compile(
     r"#[0-9a-f]{3,8}|(?:rgba?|hsla?|hwb|(?:ok)?(?:lab|lch)|color(?:-mix)?|light-dark)\(.*\)"
-    r"|[\d.]+(?:deg)? [\d.]+% [\d.]+%|white|black|transparent",
+    rf"|{BARE_HSL}|{BARE_RGB}|white|black|transparent",
     re.IGNORECASE,
 )
 _TIMING = re.compile(r"[\d.]+m?s\b|(?:cubic-bezier|steps)\(|ease\b")
@@ -51,6 +55,7 @@ class DesignToken:
     values: dict[str, str]
     note: str = ""
     declared_type: str = ""
+    in_tailwind: bool = False  # declared in `@theme`, so that Tailwind makes classes of it
 
     @property
     def first_value(self) -> str:
@@ -83,6 +88,7 @@ class StyleReference:
     tokens: list[DesignToken] = field(default_factory=list)
     components: list[Component] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    disputed: list[str] = field(default_factory=list)  # tokens on which the stylesheets disagree
 
 
 def name_words(name: str) -> list[str]:
@@ -113,9 +119,14 @@ def resolve_aliases(value: str, mode: str, by_name: TokensByName) -> str:
     return value
 
 
+def resolved(token: DesignToken, by_name: TokensByName) -> str:
+    """Return a token's first value, without aliases."""
+    return resolve_aliases(token.first_value, next(iter(token.values), DEFAULT_MODE), by_name)
+
+
 def kind_of(token: DesignToken, by_name: TokensByName) -> TokenKind:
     """Classify a token by its name, unless its value is a color, as in `--text-muted: #666`."""
-    value = resolve_aliases(token.first_value, next(iter(token.values), DEFAULT_MODE), by_name)
+    value = resolved(token, by_name)
     words = " ".join(name_words(f"{token.name} {token.declared_type}"))
     kinds = (kind for kind, pattern in _KIND_WORDS if re.search(rf"\b(?:{pattern})\b", words))
     named = next(kinds, None)
