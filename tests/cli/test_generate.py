@@ -3,13 +3,13 @@ import subprocess
 from pathlib import Path
 
 from tests.agents.stand_ins import alive, answering, pids_in, stand_in, wait_until
-from tests.guides.shop import FILES, read
+from tests.guides.shop import FILES, GUIDED, read
 from tests.support import RECALL, add, make_repository, recall, write_files
 
 
 def test_the_plan_is_confirmed_before_anything_is_written(home):
-    root = make_repository(Path.cwd(), FILES)
-    assert "  create  shop/db/CLAUDE.md\n" in recall("guides", "--dry-run").stdout
+    root = make_repository(Path.cwd(), GUIDED)
+    assert "  create  shop/db/CLAUDE.md  (~" in recall("guides", "--dry-run").stdout
     assert "pass --yes" in recall("guides", code=1).stderr
     assert not list(root.rglob("*.md"))
     done = recall("docs", "db", stdin="y\n", cwd=root / "shop")

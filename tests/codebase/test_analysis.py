@@ -241,7 +241,7 @@ def test_rust():
     ]
     assert notes(file) == ("Charges cards.", [("HACK", "no retry", 9)], ("PAY_URL",), ["old"])
     assert file.symbols[0].bases == ("Display",) and file.reexports == ("Token", "Key")
-    assert file.entry_point and file.inline_tests
+    assert file.entry_point
 
 
 def test_other_languages_generated_code_and_broken_code():

@@ -38,6 +38,8 @@ def charge(cents: int) -> bool:
     "ignored/y.py": "def y(): ...\n",
 }
 MODULES = ["shop/pay/cards", "shop/db", "shop/pay", "shop", ""]
+# With these every module has something for a guide to say.
+GUIDED = FILES | {f"{path}/Makefile": "lint: ## Check the style\n" for path in MODULES[:-1]}
 
 
 def plan_for(kind="guides", db=None, **request):

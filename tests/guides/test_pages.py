@@ -1,4 +1,4 @@
-"""What the built-in writer says."""
+"""What the docs say."""
 
 import re
 from pathlib import Path
@@ -9,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from recall.model.entry import Importance, Origin
-from recall.model.history import USER
-from recall.store import links, writing
 from recall.text.markdown_writing import code, plain
+from tests.guides.auditing import generated_pages, listed_claims
 from tests.guides.shop import FILES, generate, read
-from tests.support import add, write_files
+from tests.support import write_files
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -24,97 +22,20 @@ def shop():
     write_files(Path.cwd(), FILES)
 
 
-def test_a_guide_holds_facts_and_no_empty_section(shop):
-    generate()
-    assert (
-        read("shop/pay/CLAUDE.md")
-        == """\
-<!-- recall:begin guides -->
-<!-- `recall guides` rewrites this block: add your own text outside it. -->
-
-# `shop/pay`
-
-Defines `VisaCard` and `charge`.
-
-## Tech stack
-
-Python, with `PyYAML >=6`.
-
-## Modules
-
-- `cards/`: Visa cards.
-
-## Key files
-
-- `api.py` — `charge`: Takes the money.
-
-## Connections
-
-- Imports `shop/db/`.
-
-## To-dos and known issues
-
-- `api.py:5` TODO: retry on time-outs
-<!-- recall:end -->
-"""
-    )
-    for fact in (
-        "\nAll SQL.\n",
-        "- `rows.py` — Reading rows. (`put`, `fetch_row`, `drop`)",
-        "- Imported by `shop/pay/`.\n- Tested in `tests/test_rows.py`.",
-        "- All 3 public functions take `db: Database` first.",
-    ):
-        assert fact in read("shop/db/CLAUDE.md")
-    for fact in ("\nSells things.\n", "`make test`", "`shop/db/`: All SQL.", "ruff (88 columns)"):
-        assert fact in read("CLAUDE.md")
-    assert "unused" not in read("CLAUDE.md")
-
-
-def test_a_readme_gives_the_purpose_but_our_own_block_in_it_does_not():
+def test_a_readme_gives_the_purpose_but_only_by_its_introduction():
     readme = "# Shop\n\n[![CI](a.svg)](b)\n\nSells **good** `things`\nonline. More.\n"
     write_files(Path.cwd(), {"README.md": readme, "a.py": "def a(): ...", "b/c.py": "def c(): ..."})
-    generate(name="README.md")
-    assert "\nSells good `things` online.\n" in read("README.md")
-    write_files(Path.cwd(), {"b/c.py": "def d(): ..."})
-    generate(name="README.md")
-    assert "\nDefines `d`.\n" in read("b/README.md")
+    write_files(Path.cwd(), {"b/README.md": "# B\n\n## Set-up\n\nFirst install the tools."})
+    generate("docs")
+    assert "\nSells good `things` online.\n" in read("docs/generated/README.md")
+    assert "# `b`\n\n[API]" in read("docs/generated/b/README.md")
 
 
 def test_a_rust_file_gives_the_purpose_of_the_folder_beside_it():
     files = {"src/db.rs": "//! Stores rows.\npub mod pool;", "src/db/pool.rs": "pub struct Pool;"}
     write_files(Path.cwd(), files)
-    generate()
-    assert "\nStores rows.\n" in read("src/db/CLAUDE.md")
-
-
-def test_memories_go_to_the_module_that_they_concern(shop, db):
-    def note(topic, summary="A note.", **fields):
-        return add(db, topic, summary, **{"project_id": "shop"} | fields)
-
-    by_path = note("Rounding", f"{Path.cwd()}/shop/pay/api.py rounds\n## down")
-    note("Locks", "fetch_row takes a lock.")
-    note("Rows", "See ./db/rows.py.")
-    note("Tagged", tags=["cards"])
-    note("Money", "Always in cents.", importance=Importance.STRATEGIC)
-    note("Stray", "We put it off.")
-    note("Personal", "See shop/db/rows.py", project_id=None)
-    note("Foreign", "See shop/db/rows.py", project_id="other")
-    note("Session", "See shop/db/rows.py", category="hand-off")
-    note("Mirror", "See shop/db/rows.py", origin=Origin("claude", "CLAUDE.md"))
-    writing.set_archived(db, USER, [note("Archived", "See shop/db/rows.py").id], True)
-    links.link(db, USER, by_path.id, note("Replaced", "See shop/db/rows.py").id, "supersedes")
-    generate(db=db)
-    assert {
-        str(guide.parent): re.findall(r"\*\*(\w+)\*\*", read(guide))
-        for guide in Path().rglob("CLAUDE.md")
-    } == {
-        ".": ["Money"],
-        "shop": [],
-        "shop/db": ["Rows", "Locks"],
-        "shop/pay": ["Rounding"],
-        "shop/pay/cards": ["Tagged"],
-    }
-    assert re.search(r"- ..Rounding.. \(#1\): .* rounds ## down\n", read("shop/pay/CLAUDE.md"))
+    generate("docs")
+    assert "\nStores rows.\n" in read("docs/generated/src/db/README.md")
 
 
 def test_docs_have_an_api_a_diagram_of_the_real_imports_and_no_dead_link(shop):
@@ -127,9 +48,7 @@ def test_docs_have_an_api_a_diagram_of_the_real_imports_and_no_dead_link(shop):
     )
     generate("docs")
     api = read("docs/generated/shop/pay/API.md")
-    assert (
-        "### `charge`\n\n```python\ndef charge(cents: int) -> bool\n```\n\nTakes the money." in api
-    )
+    assert "- `def charge(cents: int) -> bool` — Takes the money." in api
     assert "hidden" not in read("docs/generated/shop/db/API.md")
     architecture = read("docs/generated/ARCHITECTURE.md")
     nodes = dict(re.findall(r'(n\d+)\["(.*)"\]', architecture))
@@ -149,6 +68,7 @@ def test_a_large_diagram_is_cut_and_says_so():
     files = {
         f"m{n}/a.py": "".join(f"import m{k}.a\n" for k in range(n)) + "x = 1" for n in range(33)
     }
+    files |= {f"m{n}/pyproject.toml": f"[project]\nname = 'm{n}'" for n in range(33)}
     write_files(Path.cwd(), files | {"m0/b.py": "import m1.a"})
     generate("docs")
     architecture = read("docs/generated/ARCHITECTURE.md")
@@ -167,7 +87,7 @@ LONG = "{"x" * 75} {TOKEN}"
     generate(), generate("docs")
     written = "".join(map(read, Path().rglob("*.md")))
     assert not re.search(r"a1B2|HUNTER|\x1b|[^\\]<script| @~", written)
-    assert "Not analysed: `secrets.py`." in read("CLAUDE.md")
+    assert "`secrets.py` — not analysed" in read("docs/generated/README.md")
     assert generate().results == generate("docs").results == []
 
 
@@ -181,11 +101,11 @@ def test_text_and_code_stay_what_they_are(text):
 
 def test_conventions_are_counted_and_commands_use_the_projects_package_manager():
     handler = """import {{ Job }} from "./job";
-export class {0} extends Job {{}}
-export async function handle(request: Request): Reply {{ return process.env.QUEUE_URL }}
+export class {0} implements Job {{}}
+export function handle(job: Job) {{ process.env.TZ = "UTC"; return process.env.QUEUE_URL }}
 """
-    files = {f"jobs/{name}.ts": handler.format(name) for name in ("Mail", "Bill", "Ship")} | {
-        "jobs/job.ts": "export class Job {}\n/** @deprecated */\nexport const now = 1;",
+    files = {f"jobs/J{n}.ts": handler.format(f"J{n}") for n in range(5)} | {
+        "jobs/job.ts": "export interface Job {}\n/** @deprecated */\nexport function now() {}",
         "jobs/api.ts": "// @generated\nexport const a = 1; // TODO: not ours",
         "package.json": '{"scripts": {"release": "np", "test": "vitest"}}',
         "pnpm-lock.yaml": "",
@@ -193,21 +113,40 @@ export async function handle(request: Request): Reply {{ return process.env.QUEU
         "biome.json": "{}",
     }
     write_files(Path.cwd(), files)
-    generate()
-    assert "- `pnpm run test`: `vitest`\n- `pnpm run release`: `np`" in read("CLAUDE.md")
-    assert "Biome (`biome.json`) and TypeScript (strict)." in read("CLAUDE.md")
-    assert read("jobs/CLAUDE.md").partition("## Conventions\n\n")[2].splitlines() == [
-        "- A file is named after what it exports (3 of 4).",
-        "- 3 of 4 files each define their own `handle`.",
-        "- 3 types extend `Job`, such as `Bill`, `Mail`.",
-        "- All 3 public functions are async.",
-        "- All 3 public functions take `request: Request` first.",
-        "- All 3 public functions return `Reply`.",
+    generate("docs")
+    assert "- `pnpm run release`, `pnpm run test`\n" in read("docs/generated/README.md")
+    assert "Biome (`biome.json`) and TypeScript (strict)." in read("docs/generated/README.md")
+    page = read("docs/generated/jobs/README.md")
+    assert page.partition("## Conventions\n\n")[2].partition("\n\n")[0].splitlines() == [
+        "- All 5 public classes directly in this folder implement `Job`.",
+        "- 5 of 6 public functions directly in this folder take `job: Job` first.",
         "- Reads `QUEUE_URL` from the environment.",
         "- Generated, so not to be edited: `api.ts`.",
-        "",
-        "## To-dos and known issues",
-        "",
-        "- Deprecated: `now`.",
-        "<!-- recall:end -->",
     ]
+    assert "- Deprecated: `now`." in page and "not ours" not in page
+
+
+def test_a_long_api_is_split_behind_an_index_and_its_pages_go_when_it_shrinks():
+    big = "".join(f"class C{n}:\n    def run(self): ...\n" for n in range(60))
+    files = {f"app/f{n}.py": f"from app.big import C7\ndef f{n}(): ..." for n in range(20)}
+    write_files(Path.cwd(), files | {"app/big.py": big})
+    generate("docs")
+    pages = generated_pages(Path.cwd())
+    assert max(text.count("\n") for text in pages.values()) < 270
+    claims = [claim for path, text in pages.items() for claim in listed_claims(path, text)]
+    assert all(is_true for is_true, _ in claims)
+    assert {f"class C{n}" for n in range(60)} | {"def f19()"} <= {claim for _, claim in claims}
+    assert "## Most used\n\n- `C7` in `big.py`" in read("docs/generated/app/API.md")
+    assert "<details><summary>9 more</summary>" in read("docs/generated/app/README.md")
+    write_files(Path.cwd(), {"app/big.py": "class C7: ..."})
+    assert len(generate("docs").removed) == 3
+    assert not list(Path().rglob("API-*.md"))
+
+
+def test_in_a_large_project_small_folders_share_their_parents_page():
+    write_files(Path.cwd(), {f"app/m{n}/a.py": f"def f{n}(): ..." for n in range(20)})
+    generate("docs")
+    write_files(Path.cwd(), {f"app/m{n}/a.py": f"def f{n}(): ..." for n in range(40)})
+    assert len(generate("docs").removed) == 40
+    assert "`def f39()`" in read("docs/generated/app/API.md")
+    assert not generate("docs", folder=Path("app/m3")).results

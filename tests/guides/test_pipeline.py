@@ -13,13 +13,13 @@ from recall.model.errors import Interrupted, InvalidInput
 from recall.model.progress import Progress
 from recall.model.view import Project
 from tests.agents.stand_ins import answering, calls, stand_in
-from tests.guides.shop import FILES, MODULES, generate, plan_for, planned, read
+from tests.guides.shop import FILES, GUIDED, MODULES, generate, plan_for, planned, read
 from tests.support import git, make_repository, write_files
 
 
 @pytest.fixture
 def root():
-    return make_repository(Path.cwd(), FILES)
+    return make_repository(Path.cwd(), GUIDED)
 
 
 def test_deepest_first_then_only_what_changed_and_gits_index_is_untouched(root):
@@ -36,14 +36,14 @@ def test_deepest_first_then_only_what_changed_and_gits_index_is_untouched(root):
     assert seen == [(done, 5) for done in range(6)]
     assert (root / "CLAUDE.md").read_bytes().startswith(theirs + b"\r\n\r\n<!-- recall:begin")
     assert describe_plan(plan_for()) == "Nothing to write: 5 modules unchanged."
-    write_files(root, {"shop/pay/cards/visa.py": '"""Any card."""\nclass VisaCard: ...\n'})
-    assert planned(changed=True) == planned() == ["shop/pay/cards", "shop/pay"]
+    write_files(root, {"shop/pay/cards/Makefile": "lint: ## Check the cards"})
+    assert planned(changed=True) == planned() == ["shop/pay/cards"]
     assert (root / ".git/index").read_bytes() == index
 
 
 def test_changed_takes_untracked_files_else_the_last_commit_with_the_parents(root):
     assert planned(changed=True) == MODULES
-    write_files(root, {"shop/pay/new é/a b.py": "def a(): ..."})
+    write_files(root, {"shop/pay/new é/a b.py": "x = 1", "shop/pay/new é/justfile": "test:"})
     family = ["shop/pay/new é", "shop/pay", "shop", ""]
     assert planned(changed=True) == family
     git(root, "add", "-A")
@@ -56,12 +56,12 @@ def test_changed_takes_untracked_files_else_the_last_commit_with_the_parents(roo
 
 def test_a_folder_narrows_the_work(root):
     assert planned(folder=Path("shop/pay")) == ["shop/pay/cards", "shop/pay"]
-    assert planned(folder=Path("vendor/lib")) == ["vendor/lib"]
+    assert planned("docs", folder=Path("vendor/lib")) == ["vendor/lib", ""]
     generate("docs", folder=Path("shop/db"), output=Path("site"))
     assert sorted(str(path) for path in Path("site").rglob("*.md")) == [
         *("site/ARCHITECTURE.md", "site/README.md", "site/shop/db/API.md", "site/shop/db/README.md")
     ]
-    assert "- `shop/pay/`: " in read("site/README.md")
+    assert "  - `pay/` (2 source files)" in read("site/README.md")
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_pages_about_code_that_is_gone_are_removed_but_not_a_persons_text(root):
     generate(), generate("docs")
     (root / "shop/pay/cards/visa.py").unlink()
     assert generate().removed == ["shop/pay/cards/CLAUDE.md"]
-    assert read("shop/pay/cards/CLAUDE.md").strip() == "Mine"
+    assert read("shop/pay/cards/CLAUDE.md") == "Mine\n"
     write_files(root, {"shop/pay/api.py": "def _private(): ..."})
     assert len(generate("docs").removed) == 3
     assert [path.name for path in root.glob("docs/generated/shop/pay/*.md")] == ["README.md"]
@@ -117,7 +117,7 @@ def test_pages_about_code_that_is_gone_are_removed_but_not_a_persons_text(root):
 )
 def test_batches(children, changed, sizes):
     write_files(make_repository(Path.cwd()), {f"m{n}/a.py": "x = 1" for n in range(children)})
-    assert [len(jobs) for jobs in plan_for(changed=changed).batches()] == sizes
+    assert [len(jobs) for jobs in plan_for("docs", changed=changed).batches()] == sizes
 
 
 def test_four_tools_run_at_a_time(home):
@@ -145,9 +145,9 @@ def test_a_tools_prose_reaches_the_parent_and_is_kept_until_the_code_changes(roo
     write_files(root, {"shop/db/rows.py": FILES["shop/db/rows.py"] + "# A remark.\n"})
     generate(tool="gemini")
     assert calls(home, "gemini") == 6
-    write_files(root, {"tests/test_pay.py": "import shop.pay.api"})
+    write_files(root, {"shop/pay/Makefile": "lint: ## Check the tills"})
     generate(tool="gemini")
-    assert re.search("Mind the locks.*And keys.*test_pay.py", read("shop/pay/CLAUDE.md"), re.DOTALL)
+    assert re.search("Mind the locks.*And keys.*the tills", read("shop/pay/CLAUDE.md"), re.DOTALL)
     assert calls(home, "gemini") == 6
     assert planned(tool="claude") == MODULES
     generate(force=True)
@@ -166,7 +166,9 @@ def test_the_fallback_is_for_one_module_and_builtin_ones_are_tried_again(root, h
     )
     assert set(credits.values()) == {"codex"}
     assert "\nAll SQL.\n" in read("docs/generated/shop/db/README.md")
-    assert "(pay/README.md): A fine module." in read("docs/generated/shop/README.md")
+    assert "(pay/README.md) (2 source files): A fine module." in read(
+        "docs/generated/shop/README.md"
+    )
     assert planned("docs", tool="codex") == ["shop/db", "shop", ""]
 
 
@@ -179,6 +181,23 @@ def test_a_cancelled_run_resumes(root, home, db):
     assert calls(home, "qwen") == 5
     with pytest.raises(Interrupted):
         make_plan(db, Project("shop", root, True), GuideRequest(kind="docs"), progress)
+
+
+def test_a_tool_with_nothing_to_say_leaves_no_guide_and_invented_names_are_dropped(home):
+    write_files(Path.cwd(), FILES)
+    script = """case $(cat) in
+    *'module `shop/db`'*) echo 'Holds all SQL.\n\n- Call `put` last.\n- Lock by `RowLock`.';;
+    *) echo Nothing.;; esac"""
+    (home / "bin/codex").write_text(f"#!/bin/sh\n{script}")
+    (home / "bin/codex").chmod(0o755)
+    plan = describe_plan(plan_for(tool="codex"))
+    assert "up to 5 files" in plan and "shop/CLAUDE.md  (only if the tool finds a pitfall)" in plan
+    assert "shop/pay/  by codex, which had nothing to add" in describe_report(
+        generate(tool="codex")
+    )
+    assert sorted(map(str, Path().rglob("CLAUDE.md"))) == ["CLAUDE.md", "shop/db/CLAUDE.md"]
+    assert "- Call `put` last.\n\n<!-- End of prose" in read("shop/db/CLAUDE.md")
+    assert not plan_for().has_work
 
 
 def test_answers_are_tidied_or_turned_down():

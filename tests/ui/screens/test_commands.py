@@ -76,7 +76,7 @@ async def test_a_package_is_shown_and_copied(db, home):
 
 
 async def test_guides_and_docs_write_only_after_the_plan_is_confirmed(db, home):
-    shop = make_repository(home / "shop", CODE)
+    shop = make_repository(home / "shop", CODE | {"pay/Makefile": "test: ## Try a refund"})
     for words, page in (("guides", "pay/CLAUDE.md"), ("docs", "docs/generated/pay/API.md")):
         async with opened(db, words) as ui:
             await ui.press("enter", "enter")

@@ -155,8 +155,9 @@ Examples:
 @click.option("--name", default="CLAUDE.md", metavar="FILE", help="Default: CLAUDE.md.")
 @_guide_options
 def guides_command(**options: Any) -> None:
-    """Write a short guide for agents in each module.
+    """Write a short guide for agents in each module that needs one.
 
+    It holds commands, counted conventions and learned rules, if the agent lacks them.
     Only a marked block is written: your own text in the same file stays as it is.
     """
     _write_guides(kind="guides", **options)

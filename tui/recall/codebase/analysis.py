@@ -99,8 +99,14 @@ def analyse(path: str, text: str) -> SourceFile | None:
         return None
     lines = text.count("\n") + (text[-1:] not in "\n")
     minified = generic.is_minified(text, lines)
-    generated = minified or generic.is_marked_generated(text)
-    file = SourceFile(path=path, language=language, lines=lines, generated=generated)
+    marked = generic.is_marked_generated(text)
+    file = SourceFile(
+        path=path,
+        language=language,
+        lines=lines,
+        generated=minified or marked,
+        marked_generated=marked,
+    )
     if minified:
         return file
     support = _PARSED_LANGUAGES.get(language)

@@ -19,14 +19,12 @@ from recall.codebase.paths import (
     is_vendored,
     is_within,
     language_of,
-    name_of,
 )
 from recall.system.secret_paths import has_secret_name
 
 # Skipped only beside a manifest. Deeper down they are ordinary names: pip has a module `build`.
 _OUTPUT_OR_SAMPLES = re.compile(r"dist|build|target|coverage|venv|tmp|examples?|bench(?:es|marks?)")
 _MIN_SUBSTANTIAL_LINES = 30
-_TYPE_KINDS = ("class", "struct", "interface", "trait", "enum")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +51,6 @@ class Module:
         return len(self.children) == 1 and not has_api
 
     @property
-    def index_files(self) -> list[SourceFile]:
-        """Its files that speak for the whole folder, such as `__init__.py` or `index.ts`."""
-        return [file for file in self.files if file.index_of == self.path]
-
-    @property
     def handwritten_files(self) -> list[SourceFile]:
         return [file for file in self.files if not file.generated]
 
@@ -69,13 +62,16 @@ class ModuleIndex:
     """The modules that some source files form, with their importers, tests and main symbols.
 
     `modules` is ordered deepest first. `definitions` lists where each public name is defined.
+    A folder with fewer than `min_files` source files counts as part of its parent.
     """
 
-    def __init__(self, name: str, codebase: Codebase, files: Iterable[SourceFile]) -> None:
+    def __init__(
+        self, name: str, codebase: Codebase, files: Iterable[SourceFile], min_files: int = 1
+    ) -> None:
         self.name, self.codebase = name, codebase
         self.files = {file.path: file for file in files}
         packages = {folder_of(manifest.path) for manifest in codebase.manifests if manifest.name}
-        self.modules = _find_modules(self.files.values(), packages)
+        self.modules = _find_modules(self.files.values(), packages, min_files)
         self.definitions: dict[str, list[tuple[SourceFile, Symbol]]] = defaultdict(list)
         for file in (file for module in self.modules.values() for file in module.files):
             for symbol in file.public_symbols:
@@ -124,6 +120,10 @@ class ModuleIndex:
         """List the names that other files import from a file, the most imported first."""
         return [name for name, _ in self._import_counts[path].most_common()]
 
+    def times_imported(self, path: str, name: str) -> int:
+        """Count the files, other than tests, that take a name from a file."""
+        return self._import_counts[path][name]
+
     def dependencies(self, module: Module) -> list[str]:
         """List the other modules that a module imports, the most imported first."""
         targets = (path for f in module.files for path in self.codebase.imports_of(f.path).files)
@@ -136,49 +136,28 @@ class ModuleIndex:
         return self._other_modules(module, importers)
 
     def tests_of(self, module: Module) -> list[str]:
-        """List the test files that import a module or lie in it, those named after it first."""
-        stems = {file.stem for file in module.files}
+        """List the test files that import a module or lie in it, the closest first."""
         scores = Counter(path for file in module.files for path in self._importers[file.path])
         scores.update(self._tests[module.path])
-
-        def closeness(path: str) -> tuple[bool, bool, int]:
-            subject = self.files[path].stem.removeprefix("test_").removesuffix("_test")
-            return name_of(module.path) in path.split("/"), subject in stems, scores[path]
-
-        return sorted(filter(is_test_case, scores), key=closeness, reverse=True)
+        tests = filter(is_test_case, scores)
+        return sorted(tests, key=lambda path: (not is_within(path, module.path), -scores[path]))
 
     def ranked_files(self, module: Module) -> list[SourceFile]:
-        """Sort a module's files by importance: by importers, size and being re-exported."""
-        indexes = (file.path for file in module.index_files if file.reexports)
-        reexported = {path for each in indexes for path in self.codebase.imports_of(each).files}
+        """Sort a module's files by importance: by their importers and their size."""
 
         def weight(file: SourceFile) -> float:
             reach = 1 + len(self.importers(file.path)) + 3 * file.entry_point
-            featured = 20 / len(reexported) if file.path in reexported else 0
-            return 0.0 if file.generated else float((reach + featured) * file.lines**0.3)
+            return 0.0 if file.generated else float(reach * file.lines**0.3)
 
         return sorted(module.files, key=weight, reverse=True)
 
     def ranked_symbols(self, file: SourceFile) -> list[Symbol]:
-        """Sort a file's public symbols by importance, starting with the one it is named after."""
-        stem = _normalised(file.stem)
+        """Sort a file's public symbols: the most imported first, then the largest types."""
         symbols = (s for s in file.public_symbols if s.kind not in ("module", "method"))
         return sorted(
             (symbol for symbol in symbols if not symbol.deprecated),
-            key=lambda s: (_normalised(s.name) != stem, -self._symbol_weight(file, s)),
+            key=lambda s: (-self.times_imported(file.path, s.name), -len(s.members)),
         )
-
-    def name_weight(self, name: str) -> float:
-        """Return the importance of a public name, wherever it is defined."""
-        places = self.definitions.get(name, ())
-        return max((self._symbol_weight(*place) for place in places), default=0)
-
-    def _symbol_weight(self, file: SourceFile, symbol: Symbol) -> float:
-        """Weigh large, often imported types highest, and errors and constants lowest."""
-        imports = self._import_counts[file.path][symbol.name]
-        kind = 2 if symbol.kind in _TYPE_KINDS else 1.5 if symbol.kind == "function" else 0.5
-        penalty = 0.4 if symbol.name.endswith(("Error", "Exception")) else 1
-        return float(((1 + imports) * (1 + len(symbol.members))) ** 0.5 * kind * penalty)
 
     def _other_modules(self, module: Module, paths: Iterable[str]) -> list[str]:
         counts = Counter(map(self.module_of, paths))
@@ -205,7 +184,9 @@ def own_sources(codebase: Codebase, requested: str) -> list[str]:
     ]
 
 
-def _find_modules(files: Iterable[SourceFile], packages: Container[str]) -> dict[str, Module]:
+def _find_modules(
+    files: Iterable[SourceFile], packages: Container[str], min_files: int
+) -> dict[str, Module]:
     """Group files into modules, deepest first. `packages` are the folders with a manifest."""
     files = [file for file in files if not is_test(file.path)]
     written = Counter(folder_of(file.path) for file in files if _is_substantial(file))
@@ -214,6 +195,8 @@ def _find_modules(files: Iterable[SourceFile], packages: Container[str]) -> dict
     # A folder without code of its own is a module if it is a package, or has several subfolders.
     subfolders = Counter(map(folder_of, {f for p in paths for f in (p, *folders_above(p)) if f}))
     paths |= {folder for folder, number in subfolders.items() if number > 1 or folder in packages}
+    sizes = Counter(folder for file in files for folder in folders_above(file.path))
+    paths = {path for path in paths if sizes[path] >= min_files or path in packages or not path}
     members: dict[str, list[SourceFile]] = defaultdict(list)
     children: dict[str, list[str]] = defaultdict(list)
     for file in files:
@@ -231,7 +214,3 @@ def _nearest_module(path: str, modules: Container[str]) -> str:
 def _is_substantial(file: SourceFile) -> bool:
     has_code = file.symbols or file.reexports or file.todos or file.entry_point
     return bool(has_code or file.lines >= _MIN_SUBSTANTIAL_LINES) and not file.generated
-
-
-def _normalised(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")

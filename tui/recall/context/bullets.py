@@ -141,21 +141,14 @@ class MirrorBullet:
     def text(self, count: int) -> str:
         """Write the bullet with its first `count` units."""
         parts = [part for unit in self._annotated_units[:count] for part in unit]
-        lines = [self._head]
-        for before, part in zip((None, *parts), parts, strict=False):
-            first, *more = part.text.split("\n")
-            if before is None and part.shape == Shape.PARAGRAPH:
-                lines[0] += f" {first}"
-            else:
-                lines += ["", first] if before and _needs_a_gap(before, part) else [first]
-            lines += more
+        lines = _lines(self._head, parts)
         if count < len(self._annotated_units) or not self.outline.whole:
             pointer = self._pointer
             if not parts or parts[-1].shape == Shape.PARAGRAPH:
                 lines[-1] += f" {pointer}"
             else:
                 lines += [pointer] if parts[-1].shape == Shape.CODE else ["", pointer]
-        return "\n".join((lines[0], *(line and f"  {line}" for line in lines[1:])))
+        return _indented(lines)
 
     @cached_property
     def _pointer(self) -> str:
@@ -200,6 +193,27 @@ class MirrorBullet:
                 if quoted and quoted in normalized(part.text):
                     return number, index
         return None
+
+
+def whole_bullet(head: str, units: Sequence[Unit]) -> str:
+    """Write a bullet that opens with `head` and keeps the shape of all these units."""
+    return _indented(_lines(head, [part for unit in units for part in unit]))
+
+
+def _lines(head: str, parts: Sequence[OutlinePart]) -> list[str]:
+    lines = [head]
+    for before, part in zip((None, *parts), parts, strict=False):
+        first, *more = part.text.split("\n")
+        if before is None and part.shape == Shape.PARAGRAPH:
+            lines[0] += f" {first}"
+        else:
+            lines += ["", first] if before and _needs_a_gap(before, part) else [first]
+        lines += more
+    return lines
+
+
+def _indented(lines: Sequence[str]) -> str:
+    return "\n".join((lines[0], *(line and f"  {line}" for line in lines[1:])))
 
 
 def _describe_scope(scope: str) -> str:

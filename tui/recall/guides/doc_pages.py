@@ -1,25 +1,24 @@
 """The pages of `recall docs`: a README and an API page for each module, and the architecture."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import replace
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 
-from recall.codebase.describe import conventions
+from recall.codebase.conventions import conventions
+from recall.codebase.describe import commands
 from recall.codebase.languages.comments import first_sentence
-from recall.codebase.languages.source_file import SourceFile, Symbol
+from recall.codebase.languages.source_file import SourceFile
+from recall.codebase.manifests import Dependency, DependencyRole
 from recall.codebase.modules import Module, ModuleIndex
 from recall.codebase.paths import as_folder, folder_of, is_test, is_within, join, name_of
+from recall.guides.api_pages import API, API_PAGE, api_files, api_pages
 from recall.guides.import_graph import build_graph, cycles, diagram, layers
-from recall.guides.pages import (
-    PageSet,
-    command_lines,
-    file_note,
-    imported_packages,
-    known_issues,
-    tech_stack,
-)
+from recall.guides.pages import PageSet, command_lines
+from recall.model.text import count
 from recall.text.markdown_writing import (
     bullets,
     code,
+    folded,
     link,
     names,
     paragraphs,
@@ -28,8 +27,11 @@ from recall.text.markdown_writing import (
     some,
 )
 
-_README, _API, _ARCHITECTURE = "README.md", "API.md", "ARCHITECTURE.md"
-_ONE_LINE_KINDS = ("constant", "variable", "module")
+_README, _ARCHITECTURE = "README.md", "ARCHITECTURE.md"
+_SHOWN, _TREE_LINES = 12, 30
+_MARKERS_BY_SEVERITY = ("BUG", "FIXME", "HACK", "XXX", "TODO")
+# Not a URL, a path, or Go's pseudo-version of a commit.
+_READABLE_VERSION = re.compile(r"[\^~<>=! v]*\d[\w.,<>=!*^~| ]{0,24}")
 
 
 class DocPages(PageSet):
@@ -52,21 +54,20 @@ class DocPages(PageSet):
         return join(self._folder, module_path, _README)
 
     def folder_described_by(self, path: str) -> str | None:
-        if not is_within(path, self._folder) or name_of(path) not in (_README, _API):
+        is_page = name_of(path) == _README or API_PAGE.fullmatch(name_of(path))
+        if not (is_page and is_within(path, self._folder)):
             return None
         return folder_of(path.removeprefix(f"{self._folder}/"))
 
     def facts(self, module: Module, purposes: Mapping[str, str]) -> str:
         index, page = self.index, self.main_path(module.path)
         navigation = (
-            link("API", self._api_path(module), page) if _api_files(module) else "",
+            link("API", join(folder_of(page), API), page) if api_files(module) else "",
             link("Overview", self.main_path(""), page) if module.path else "",
             link("Architecture", self._architecture_path, page),
         )
-        below = module.children if module.path else sorted(index.modules.keys() - {""})
-        submodules = [f"{self._module_link(path, page)}: {purposes[path]}" for path in below]
         files = [
-            link(code(module.relative(file.path)), file.path, page) + file_note(index, module, file)
+            link(code(module.relative(file.path)), file.path, page) + _note(index, module, file)
             for file in index.ranked_files(module)
             if file.lines
         ]
@@ -74,49 +75,53 @@ class DocPages(PageSet):
             files.append(f"{code(module.relative(path))} — not analysed")
         return paragraphs(
             " · ".join(filter(None, navigation)),
-            section("Tech stack", tech_stack(index, module)),
-            section("Commands", bullets(command_lines(index, module, 30))),
-            section("Modules", bullets(submodules)),
-            section("Files", bullets(files)),
+            section("Commands", folded(command_lines(commands(index, module)), _SHOWN)),
+            section("Modules", self._module_tree(module, purposes, page)),
+            section("Files", folded(files, _SHOWN)),
             section("Connections", bullets(self._connections(module, page))),
             section("Conventions", bullets(conventions(index, module))),
-            section("To-dos and known issues", bullets(known_issues(module))),
+            section("Tech stack", _tech_stack(index, module)),
+            section("To-dos and known issues", folded(_known_issues(module), 5)),
         )
 
+    def _module_tree(self, top: Module, purposes: Mapping[str, str], page: str) -> str:
+        """List the modules below one, as many levels deep as stays short."""
+        index = self.index
+
+        def lines(parent: Module, levels: int) -> Iterator[str]:
+            for path in parent.children if levels else ():
+                module, name = index.modules[path], parent.relative(path)
+                size = count(len(index.files_under(module)), "source file")
+                about = f": {purposes[path]}" if purposes[path] else ""
+                yield f"- {self._module_link(path, page, name)} ({size}){about}"
+                yield from (f"  {line}" for line in lines(module, levels - 1))
+
+        trees = ([*lines(top, levels)] for levels in (4, 3, 2))
+        if short := next((tree for tree in trees if len(tree) <= _TREE_LINES), None):
+            return "\n".join(short)
+        return folded([line.removeprefix("- ") for line in lines(top, 1)], _TREE_LINES)
+
     def extra_pages(self, module: Module) -> dict[str, str]:
-        pages = {}
-        if _api_files(module):
-            pages[self._api_path(module)] = self._api_page(module)
+        pages = api_pages(self.index, module, join(self._folder, module.path))
         if not module.path:
             pages[self._architecture_path] = self._architecture_page()
         return pages
 
-    def _api_path(self, module: Module) -> str:
-        return join(self._folder, module.path, _API)
-
-    def _module_link(self, path: str, page: str) -> str:
-        label = code(as_folder(path))
+    def _module_link(self, path: str, page: str, name: str = "") -> str:
+        label = code(as_folder(name or path))
         return link(label, self.main_path(path), page) if path in self._documented else label
 
     def _connections(self, module: Module, page: str) -> list[str]:
         index = self.index
         imported, importing = index.dependencies(module), index.dependents(module)
         lines = [
-            f"{label} {', '.join(self._module_link(path, page) for path in paths)}."
+            f"{label} {some((self._module_link(path, page) for path in paths), 8)}."
             for label, paths in (("Imports", imported), ("Imported by", importing))
             if paths
         ]
         if tests := index.tests_of(module):
-            lines.append(f"Tested in {names(tests, 8)}.")
+            lines.append(f"Tests that lie in it or import it: {names(tests, 5)}.")
         return lines
-
-    def _api_page(self, module: Module) -> str:
-        page = self._api_path(module)
-        return paragraphs(
-            f"# {code(self.index.title(module))} API",
-            link("About this module", self.main_path(module.path), page),
-            *(part for file in _api_files(module) for part in _file_api(module, file, page)),
-        )
 
     def _architecture_page(self) -> str:
         index, page = self.index, self._architecture_path
@@ -131,32 +136,31 @@ class DocPages(PageSet):
         numbered = [f"{number}. {listed(nodes)}" for number, nodes in enumerate(layers(graph), 1)]
         layered = ("From the foundation up.", "\n".join(numbered)) if len(numbered) > 1 else ()
         circles = [listed(nodes) for nodes in cycles(graph)]
-        entry_points = [
-            link(code(path), path, page)
-            for path, file in index.files.items()
-            if file.entry_point and not is_test(path)
-        ]
+        programs = [p for p, file in index.files.items() if file.entry_point and not is_test(p)]
+        programs.sort(key=lambda path: -len(index.codebase.imports_of(path).files))
+        entry_points = [link(code(path), path, page) for path in programs]
         return paragraphs(
             f"# {code(index.name)} architecture",
             link("Overview", self.main_path(""), page),
+            section("Entry points", folded(entry_points, 8)),
+            section("Most used files", bullets(list(_most_used_files(index, page)))),
             section("Imports", diagram(graph, index.name)),
             section("Layers", *layered),
             section("Parts that import each other", bullets(circles)),
-            section("Entry points", bullets(entry_points, 20)),
-            section("Most imported files", bullets(list(_most_imported_files(index, page)))),
-            section("Outside packages", bullets(self._package_users(page))),
+            section("Outside packages", folded(self._package_users(page), _SHOWN)),
         )
 
     def _package_users(self, page: str) -> list[str]:
         """List each external package with the modules that import it."""
         users: dict[str, list[str]] = {}
         for path, module in sorted(self.index.modules.items()):
-            for package in imported_packages(self.index, module.files):
+            for package in _imported_packages(self.index, module.files):
                 users.setdefault(package, []).append(self._module_link(path, page))
-        return [f"{package}: {some(links, 6)}" for package, links in sorted(users.items())]
+        ranked = sorted(users.items(), key=lambda item: (-len(item[1]), item[0]))
+        return [f"{package}: {some(links, 3)}" for package, links in ranked]
 
 
-def _most_imported_files(index: ModuleIndex, page: str) -> Iterator[str]:
+def _most_used_files(index: ModuleIndex, page: str) -> Iterator[str]:
     for path in sorted(index.files, key=lambda path: -len(index.importers(path)))[:10]:
         if (number := len(index.importers(path))) > 1:
             line = f"{link(code(path), path, page)}, by {number} files"
@@ -164,46 +168,62 @@ def _most_imported_files(index: ModuleIndex, page: str) -> Iterator[str]:
             yield f"{line}: {imported}" if imported else line
 
 
-def _api_files(module: Module) -> list[SourceFile]:
-    """List the files that have an API. A private one keeps only its re-exported symbols."""
-    reexported = {name for file in module.files for name in file.reexports}
-    files = (
-        replace(file, symbols=tuple(s for s in file.symbols if s.name in reexported))
-        if file.private
-        else file
-        for file in module.handwritten_files
+def _note(index: ModuleIndex, module: Module, file: SourceFile) -> str:
+    """Write what follows a file's name in a list: what it says it is for, and its main symbols."""
+    # An index file's description already serves as the module's purpose.
+    about = "" if file.index_of == module.path else plain(first_sentence(file.doc, 160))
+    listed = names((symbol.name for symbol in index.ranked_symbols(file)), 3)
+    text = f"{about} ({listed})" if about and listed else about or listed
+    role = " (entry point)" if file.entry_point else ""
+    return f"{role} — {text}" if text else role
+
+
+def _tech_stack(index: ModuleIndex, module: Module) -> str:
+    """Name a module's languages and the packages that it imports. The root covers the project."""
+    files = module.files if module.path and module.files else index.files_under(module)
+    lines: Counter[str] = Counter()
+    for file in files:
+        lines[file.language] += file.lines
+    runtimes = [
+        _with_version(each)
+        for manifest in index.manifests_in(module)
+        for each in manifest.declared(DependencyRole.RUNTIME)
+    ]
+    languages = some((language for language, _ in lines.most_common()), 4)
+    languages += f" ({', '.join(dict.fromkeys(runtimes))})" if runtimes else ""
+    packages = some(_imported_packages(index, files), 8)
+    return f"{languages}, with {packages}." if packages else f"{languages}."
+
+
+def _imported_packages(index: ModuleIndex, files: Sequence[SourceFile]) -> list[str]:
+    """List the imported packages, the most used first. One that no manifest has may be an alias."""
+    used: Counter[str] = Counter()
+    for file in files:
+        manifests = reversed(index.codebase.manifests)
+        nearest = (m for m in manifests if is_within(file.path, folder_of(m.path)))
+        declared = [each for manifest in nearest for each in manifest.dependencies]
+        for package in sorted(index.codebase.imports_of(file.path).packages):
+            if found := next((each for each in declared if each.provides(package)), None):
+                used[_with_version(found)] += 1
+    return [package for package, _ in used.most_common()]
+
+
+def _with_version(package: Dependency) -> str:
+    is_readable = _READABLE_VERSION.fullmatch(package.version)
+    return code(f"{package.name} {package.version}" if is_readable else package.name)
+
+
+def _known_issues(module: Module) -> list[str]:
+    """List a module's deprecated symbols, then its to-dos, the most serious first."""
+    files = module.handwritten_files
+    todos = sorted(
+        ((todo, file) for file in files for todo in file.todos),
+        key=lambda pair: _MARKERS_BY_SEVERITY.index(pair[0].marker),
     )
-    return [file for file in files if file.public_symbols or file.reexports]
-
-
-def _file_api(module: Module, file: SourceFile, page: str) -> Iterator[str]:
-    yield f"## {link(code(module.relative(file.path)), file.path, page)}"
-    yield plain(file.doc)
-    if file.reexports:
-        yield f"Re-exports {names(file.reexports, len(file.reexports))}."
-    yield _symbol_list(each for each in file.public_symbols if each.kind in _ONE_LINE_KINDS)
-    for symbol in file.public_symbols:
-        if symbol.kind not in _ONE_LINE_KINDS:
-            yield from _symbol_section(symbol, file.language)
-
-
-def _symbol_section(symbol: Symbol, language: str) -> Iterator[str]:
-    yield f"### {code(symbol.name)}{_deprecation(symbol)}"
-    declaration = "\n".join((*symbol.decorators, symbol.signature))
-    yield f"```{language.lower()}\n{declaration}\n```"
-    yield plain(symbol.doc)
-    if symbol.bases and not symbol.inherits:
-        yield f"Implements {names(symbol.bases, 12)}."
-    yield _symbol_list(member for member in symbol.members if member.public)
-
-
-def _symbol_list(symbols: Iterable[Symbol]) -> str:
-    lines = []
-    for symbol in symbols:
-        line = code(" ".join((*symbol.decorators, symbol.signature))) + _deprecation(symbol)
-        lines.append(f"{line} — {plain(first_sentence(symbol.doc))}" if symbol.doc else line)
-    return bullets(lines)
-
-
-def _deprecation(symbol: Symbol) -> str:
-    return " (deprecated)" if symbol.deprecated else ""
+    places: dict[str, list[str]] = {}
+    for todo, file in todos:
+        text = f"{todo.marker}: {plain(todo.text)}"
+        places.setdefault(text, []).append(f"{module.relative(file.path)}:{todo.line}")
+    issues = [f"{names(where, 2)} {text}" for text, where in places.items()]
+    deprecated = dict.fromkeys(s.name for f in files for s in f.public_symbols if s.deprecated)
+    return [f"Deprecated: {names(deprecated, 8)}.", *issues] if deprecated else issues

@@ -1,42 +1,59 @@
-"""The pages of `recall guides`: one in each module's folder, with the memories that concern it.
+"""The pages of `recall guides`: only what an agent does not see at a glance, or load anyway.
 
-An agent loads a guide in every conversation there, so each list is capped.
+That is how to build and test, counted conventions, and rules and gotchas from memory.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from pathlib import PurePath
 
-from recall.codebase.describe import conventions
-from recall.codebase.languages.comments import clip
+from recall.agents.command_line import BUILTIN
+from recall.codebase.conventions import counted_patterns, generated_files
+from recall.codebase.describe import commands
+from recall.codebase.manifests import ManifestCommand
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import as_folder, folder_of, is_test_case, is_within, join, name_of
-from recall.guides.pages import PageSet, command_lines, file_note, known_issues, tech_stack
-from recall.model.entry import Entry, Importance
-from recall.model.text import count
-from recall.model.view import Filters, Scope
-from recall.store import entries
+from recall.codebase.paths import folder_of, join, name_of
+from recall.guides.memories import Memories
+from recall.guides.neighbours import Neighbours
+from recall.guides.pages import PageSet, command_lines
+from recall.guides.prose import Prose
+from recall.model.progress import Progress
+from recall.model.text import count, estimate_tokens
 from recall.store.connection import Database
-from recall.text.markdown_writing import bullets, code, names, paragraphs, plain, section
+from recall.text.markdown_writing import bullets, code, paragraphs, section
+from recall.text.overlap import SeenText
 
-_KEY_FILES = 10
-_PATH_OR_WORD = re.compile(r"\.?\w+(?:[./-]+\w+)*")
-# `Session` may be an ordinary word; `UserSession` and `open_session` are names from the code.
-_IDENTIFIER = re.compile(r"`(\w+)(?:\(\))?`|\b(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*)")
-_GENERIC_FOLDERS = {"src", "lib", "app", "pkg", "cmd", "core", "main", "code", "internal"}
+_MEMORY_TOKENS = 600
+_TEST_SUITES = 4
+# A convention that few follow is not worth a file of its own.
+_FOLLOWERS, _FOLLOWERS_IF_ALONE = 5, 10
+# The names of the commands that a change needs, by kind.
+_KINDS = (
+    ("test", "tests", "e2e"),
+    ("build",),
+    ("lint",),
+    ("typecheck", "type-check", "check-types", "mypy", "tsc"),
+    ("check", "ci", "verify", "validate"),
+    ("fmt", "format", "fix"),
+    ("generate", "codegen"),
+)
+_TEST_SUITE = re.compile(r"tests?[:_-].+")
+_NEVER_ENDS = re.compile(r"\b(?:watch|ui|debug|headed|serve|server)\b")
 
 
 class GuidePages(PageSet):
-    """A guide called `file_name`, such as CLAUDE.md, for each module."""
+    """A guide called `file_name`, such as CLAUDE.md, for each module that has something to say."""
 
     command = "guides"
 
-    def __init__(self, index: ModuleIndex, file_name: str, db: Database) -> None:
+    def __init__(
+        self, index: ModuleIndex, file_name: str, db: Database, progress: Progress
+    ) -> None:
         super().__init__(index)
         self._file_name = file_name
-        self._memories = _memories_by_module(db, index, file_name)
+        self._neighbours = Neighbours(index.codebase.tree, file_name)
+        self._memories = Memories(db, index, progress)
+        self._crowded_out: set[int] = set()
 
     def main_path(self, module_path: str) -> str:
         return join(module_path, self._file_name)
@@ -44,122 +61,87 @@ class GuidePages(PageSet):
     def folder_described_by(self, path: str) -> str | None:
         return folder_of(path) if name_of(path) == self._file_name else None
 
+    def body(self, module: Module, prose: Mapping[str, Prose]) -> str:
+        own = prose[module.path]
+        text = paragraphs(own.markdown if own.writer != BUILTIN else "", self.facts(module, {}))
+        if text and (obstacle := self._neighbours.obstacle(module.path, text)):
+            self.withheld[module.path] = f"Left out {self.main_path(module.path)}: {obstacle}"
+            return ""
+        return text and paragraphs(self._neighbours.pointer(module.path), text)
+
     def facts(self, module: Module, purposes: Mapping[str, str]) -> str:
-        index = self.index
-        memories = [
-            f"**{plain(clip(entry.topic, 100))}** (#{entry.id}): {plain(clip(entry.summary, 300))}"
-            for entry in self._memories.get(module.path, ())
-        ]
+        loaded = self._neighbours.loaded_text(module.path)
+        listed = command_lines(self._commands(module, loaded))
+        memories = "\n".join(self._memory_bullets(module, loaded))
+        least = _FOLLOWERS if listed or memories else _FOLLOWERS_IF_ALONE
+        conventions = counted_patterns(self.index, module, least)
+        if not module.path:
+            files = self.index.files_under(module)
+            conventions += _test_tags(self.index, loaded)
+            conventions += generated_files(module, (f for f in files if f.name not in loaded))
         return paragraphs(
-            section("Tech stack", tech_stack(index, module)),
-            section("Commands", bullets(command_lines(index, module, 6))),
-            section("Modules", bullets(_submodules(index, module, purposes), 25)),
-            section("Key files", bullets(_key_files(index, module))),
-            section("Connections", bullets(_connections(index, module))),
-            section("Conventions", bullets(conventions(index, module))),
-            section("To-dos and known issues", bullets(known_issues(module), 8)),
-            section("Memories", bullets(memories, 8)),
+            section("Commands", bullets(listed)),
+            section("Conventions", bullets(conventions)),
+            section("Memories", memories),
         )
 
+    def notes(self) -> list[str]:
+        reasons = self._memories.left_out + Counter({"past a guide's size": len(self._crowded_out)})
+        listed = "; ".join(f"{number} {reason}" for reason, number in reasons.items())
+        return [f"Memories left out: {listed}."] if listed else []
 
-def _submodules(index: ModuleIndex, module: Module, purposes: Mapping[str, str]) -> list[str]:
-    shown = list(module.children)
-    # The root's guide is the map of the project: with few children, it lists theirs too.
-    if not module.path and len(shown) <= 3:
-        shown += (path for child in module.children for path in index.modules[child].children)
-    return [
-        code(as_folder(module.relative(path)))
-        + ("" if purposes[path] == purposes.get(module.path) else f": {purposes[path]}")
-        for path in sorted(shown)
-    ]
+    def _commands(self, module: Module, loaded: str) -> list[ManifestCommand]:
+        """Pick the everyday commands of each kind that the agent has not been told how to run."""
+        index = self.index
+        offered = [each for each in commands(index, module) if not _NEVER_ENDS.search(each.name)]
+        # A package that is built and tested by the same words as the root needs no telling.
+        usual = {each.invocation for each in commands(index, index.modules[""]) if module.path}
+        chosen = []
+        for kind in _KINDS:
+            main = [each for each in offered if each.name in kind]
+            suites = [e for e in offered if kind is _KINDS[0] and _TEST_SUITE.fullmatch(e.name)]
+            if not any(
+                _is_told(each, loaded) or each.invocation in usual for each in main or suites
+            ):
+                # Beside the main command, another helps only if its author says what it is for.
+                useful = (each for each in suites if each.description or not main)
+                chosen += main + [e for e in useful if not _is_told(e, loaded)][:_TEST_SUITES]
+        is_needed = not usual or any(c.description or c.name.startswith("test") for c in chosen)
+        return chosen if is_needed else []
 
-
-def _key_files(index: ModuleIndex, module: Module) -> list[str]:
-    files = [file for file in index.ranked_files(module) if not file.generated]
-    notes = {file.path: file_note(index, module, file) for file in files}
-    noted = [path for path, note in notes.items() if note]
-    shown = noted if len(noted) <= _KEY_FILES + 2 else noted[:_KEY_FILES]
-    lines = [code(module.relative(path)) + notes[path] for path in shown]
-    if rest := [f.path for f in files if f.path not in shown and f.name != "__init__.py"]:
-        lines.append(f"{'Also ' if shown else ''}{names(map(module.relative, rest), 12)}.")
-    if skipped := index.skipped_sources(module):
-        lines.append(f"Not analysed: {names(map(module.relative, skipped), 5)}.")
-    return lines
-
-
-def _connections(index: ModuleIndex, module: Module) -> list[str]:
-    lines = []
-    neighbours = {"Imports": index.dependencies(module), "Imported by": index.dependents(module)}
-    for label, paths in neighbours.items():
-        # Imports between a module and its own submodules are not worth a line.
-        if others := [as_folder(path) for path in paths if not is_within(path, module.path)]:
-            lines.append(f"{label} {names(others, 8)}.")
-    if not module.path and (tests := list(filter(is_test_case, index.files))):
-        folders = dict.fromkeys(as_folder(folder_of(path).partition("/")[0]) for path in tests)
-        lines.append(f"{count(len(tests), 'test file')}, in {names(folders, 4)}.")
-    elif tested := index.tests_of(module):
-        lines.append(f"Tested in {names(tested, 4)}.")
-    if inline := [module.relative(file.path) for file in module.files if file.inline_tests]:
-        lines.append(f"Unit tests sit inside {names(inline, 4)}.")
-    return lines
+    def _memory_bullets(self, module: Module, loaded: str) -> Iterator[str]:
+        seen, room = SeenText(loaded), _MEMORY_TOKENS
+        for memory in self._memories.quotable:
+            if memory.module != module.path:
+                continue
+            texts = [part.text for unit in memory.units for part in unit]
+            # With half of it said already, the rest would not be worth the repeat.
+            if 2 * sum(len(text) for text in texts if text in seen) >= sum(map(len, texts)):
+                continue
+            if (tokens := estimate_tokens(memory.bullet)) > room:
+                self._crowded_out.add(memory.entry.id)
+                continue
+            room -= tokens
+            seen.add("\n".join(texts))
+            yield memory.bullet
 
 
-def _memories_by_module(db: Database, index: ModuleIndex, file_name: str) -> dict[str, list[Entry]]:
-    """Assign memories to the modules that they mention, pinned and important ones first.
-
-    A pinned or strategic one that mentions no module goes to the root.
-    """
-    mentions = _ModuleMentions(index)
-    found: dict[str, list[Entry]] = defaultdict(list)
-    for entry in _quotable_entries(db, index.name, file_name):
-        general = entry.pinned or entry.importance is Importance.STRATEGIC
-        for module in mentions.modules_in(entry) or ({""} if general else ()):
-            found[module].append(replace(entry, details=None))  # not shown, and may be large
-    for listed in found.values():
-        listed.sort(key=lambda entry: (not entry.pinned, entry.importance.level, -entry.id))
-    return found
+def _is_told(command: ManifestCommand, loaded: str) -> bool:
+    """Tell whether a text names a command, or all that it runs. `pnpm test` is `npm run test`."""
+    if " " in command.body and command.body in loaded:
+        return True
+    program = command.runner.split()[0]
+    program = "npm|pnpm|yarn|bun" if command.path.endswith("package.json") else program
+    return bool(re.search(rf"\b(?:{program})(?: run)? {re.escape(command.name)}(?![\w:-])", loaded))
 
 
-def _quotable_entries(db: Database, project: str, file_name: str) -> Iterator[Entry]:
-    # Guides get committed, so global entries, which are one person's, stay out.
-    current = Filters(scope=Scope(project, include_global=False), superseded=False)
-    in_conflict = set(entries.matching_ids(db, replace(current, conflict=True)))
-    for entry in entries.each(db, current):
-        already_loaded = entry.origin and PurePath(entry.origin.path).name == file_name
-        if entry.id not in in_conflict and entry.category != "hand-off" and not already_loaded:
-            yield entry
-
-
-class _ModuleMentions:
-    """The paths, symbols and folder names that belong to exactly one module."""
-
-    def __init__(self, index: ModuleIndex) -> None:
-        self._root = f"{index.codebase.tree.root.as_posix()}/"
-        paths: dict[str, set[str]] = defaultdict(set)
-        folders: dict[str, set[str]] = defaultdict(set)
-        for module in index.modules.values():
-            if (name := name_of(module.path).casefold()) not in _GENERIC_FOLDERS:
-                folders[name].add(module.path)
-            for path in (module.path, *(file.path for file in module.files)):
-                parts = path.split("/")
-                for tail in ("/".join(parts[start:]) for start in range(len(parts))):
-                    paths[tail].add(module.path)
-        symbols = {
-            name: {index.module_of(file.path) for file, _ in places}
-            for name, places in index.definitions.items()
-        }
-        self._paths, self._folders, self._symbols = map(_unambiguous, (paths, folders, symbols))
-
-    def modules_in(self, entry: Entry) -> set[str]:
-        text = "\n".join((entry.topic, entry.summary, (entry.details or "")[:4_000]))
-        words = _PATH_OR_WORD.findall(text.replace(self._root, ""))
-        cited = {self._paths.get(word) for word in words if "/" in word or "." in word}
-        cited |= {self._symbols.get(a or b) for a, b in _IDENTIFIER.findall(text)}
-        labels = (*entry.tags, *_PATH_OR_WORD.findall(entry.topic))
-        # A tag or a word of the topic is weaker evidence, and counts only where there is no other.
-        modules = cited - {None} or {self._folders.get(label.casefold()) for label in labels}
-        return {module for module in modules if module is not None}
-
-
-def _unambiguous(owners: Mapping[str, set[str]]) -> dict[str, str]:
-    return {name: min(modules) for name, modules in owners.items() if len(modules) == 1}
+def _test_tags(index: ModuleIndex, loaded: str) -> Iterator[str]:
+    """Report the Go tests that a plain `go test` skips without a word."""
+    tests = [file for path, file in index.files.items() if path.endswith("_test.go")]
+    for tag, number in Counter(file.build_constraint for file in tests).most_common():
+        if (
+            re.fullmatch(r"\w*(?:integration|e2e|test|slow|acceptance)\w*", tag)
+            and tag not in loaded
+        ):
+            total = count(len(tests), "Go test file")
+            yield f"{code(f'go test -tags {tag}')} is needed for {number} of {total}."

@@ -45,11 +45,9 @@ def build_graph(index: ModuleIndex) -> ImportGraph:
         imports = index.codebase.imports_of(path)
         edges.update({(node, nodes[to]) for to in imports.files if nodes.get(to, node) != node})
         eager.update((node, nodes[to]) for to in imports.eager if to in nodes)
-    degree = Counter(dict.fromkeys(sorted(nodes.values()), 0))
-    degree.update(node for edge in edges for node in edge)
-    # An unconnected module is worth showing; an unconnected file is not.
-    parts = [node for node, number in degree.most_common() if number or node in index.modules]
-    kept = sorted((parts or list(degree))[:_MAX_NODES])
+    degree = Counter(node for edge in sorted(edges) for node in edge)
+    parts = [node for node, _ in degree.most_common()]
+    kept = sorted(parts[:_MAX_NODES])
     inside = Counter({edge: edges[edge] for edge in sorted(edges) if set(edge) <= set(kept)})
     return ImportGraph(kept, inside, eager & set(inside), depth < deepest, len(parts[_MAX_NODES:]))
 
@@ -131,6 +129,8 @@ def _essential_edges(graph: ImportGraph) -> list[_Edge]:
 
 def diagram(graph: ImportGraph, root_name: str) -> str:
     """Draw the graph as a Mermaid flowchart, followed by a legend."""
+    if not graph.edges:
+        return ""
     edges = list(graph.edges) if len(graph.edges) <= _READABLE_EDGES else _essential_edges(graph)
     shared = posixpath.commonpath(graph.nodes) if len(graph.nodes) > 1 else ""
     ids = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
@@ -144,7 +144,7 @@ def diagram(graph: ImportGraph, root_name: str) -> str:
         lines.append(f"    {ids[edge[0]]} {arrow}{weight} {ids[edge[1]]}")
     implied = len(graph.edges) - len(edges)
     legend = {
-        "An arrow points to what is imported.": edges,
+        "An arrow points to what is imported. Parts without one are not shown.": edges,
         "A number counts the importing files.": any(graph.edges[edge] > 1 for edge in edges),
         "A dotted one is lazy, only for types, or needs no import.": set(edges) - graph.eager,
         f"Left out: {count(implied, 'arrow')} that a longer path implies.": implied,

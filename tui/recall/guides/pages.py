@@ -1,26 +1,18 @@
-"""What guides and docs have in common: the interface that a plan uses, and shared sections."""
+"""What guides and docs have in common: the interface that a plan uses, and the list of commands."""
 
-import re
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from recall.codebase.describe import commands
-from recall.codebase.languages.comments import clip, first_sentence
-from recall.codebase.languages.source_file import SourceFile, Symbol
-from recall.codebase.manifests import Dependency, DependencyRole
+from recall.codebase.languages.comments import clip
+from recall.codebase.manifests import ManifestCommand
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import folder_of, is_within
 from recall.guides.prose import Prose, purposes_in
 from recall.model.secrets import mask
 from recall.model.text import escape_controls
-from recall.text.markdown_writing import code, names, paragraphs, plain, some
+from recall.text.markdown_writing import code, paragraphs, plain
 
 _WARNING = "<!-- `recall {}` rewrites this block: add your own text outside it. -->"
-_MARKERS_BY_SEVERITY = ("BUG", "FIXME", "HACK", "XXX", "TODO")
-# Not a URL, a path, or Go's pseudo-version of a commit.
-_READABLE_VERSION = re.compile(r"[\^~<>=! v]*\d[\w.,<>=!*^~| ]{0,24}")
 
 
 class PageSet(ABC):
@@ -33,6 +25,7 @@ class PageSet(ABC):
 
     def __init__(self, index: ModuleIndex) -> None:
         self.index = index
+        self.withheld: dict[str, str] = {}  # why a module with something to say gets no page
 
     @abstractmethod
     def main_path(self, module_path: str) -> str:
@@ -50,11 +43,19 @@ class PageSet(ABC):
         """Write a module's other pages, by path."""
         return {}
 
+    def body(self, module: Module, prose: Mapping[str, Prose]) -> str:
+        """Write the main page below its title. Nothing means that the module gets no page."""
+        return paragraphs(prose[module.path].markdown, self.facts(module, purposes_in(prose)))
+
+    def notes(self) -> list[str]:
+        """List what the user should know before the pages that were rendered are written."""
+        return []
+
     def render(self, module: Module, prose: Mapping[str, Prose]) -> dict[str, str]:
         """Write the marked block of each of a module's pages, by path."""
-        title = f"# {code(self.index.title(module))}"
-        facts = self.facts(module, purposes_in(prose))
-        main = paragraphs(title, prose[module.path].markdown, facts)
+        if not (body := self.body(module, prose)):
+            return {}
+        main = paragraphs(f"# {code(self.index.title(module))}", body)
         warning = _WARNING.format(self.command)
         # The main page records that the module is done, so it is written last.
         texts = self.extra_pages(module) | {self.main_path(module.path): main}
@@ -64,88 +65,12 @@ class PageSet(ABC):
         }
 
 
-def tech_stack(index: ModuleIndex, module: Module) -> str:
-    """Name a module's languages and the packages that it imports. The root covers the project."""
-    files = module.files if module.path and module.files else index.files_under(module)
-    lines: Counter[str] = Counter()
-    for file in files:
-        lines[file.language] += file.lines
-    runtimes = [
-        _with_version(each.name, each)
-        for manifest in index.manifests_in(module)
-        for each in manifest.declared(DependencyRole.RUNTIME)
-    ]
-    languages = some((language for language, _ in lines.most_common()), 4)
-    languages += f" ({', '.join(dict.fromkeys(runtimes))})" if runtimes else ""
-    packages = some(imported_packages(index, files), 8 if module.path else 14)
-    return f"{languages}, with {packages}." if packages else f"{languages}."
-
-
-def command_lines(index: ModuleIndex, module: Module, in_full: int) -> list[str]:
-    """List the first `in_full` commands with what they run, and the rest only by name."""
-    found = commands(index, module)
+def command_lines(commands: Sequence[ManifestCommand]) -> list[str]:
+    """Give each command that its author describes a line, and the others one line together."""
     lines = [
-        code(each.invocation) + (f": {code(clip(each.body, 80))}" if each.body else "")
-        for each in found[:in_full]
+        f"{code(each.invocation)}: {plain(clip(each.description, 200))}"
+        for each in commands
+        if each.description
     ]
-    if rest := found[in_full:]:
-        lines.append(f"Also {names((each.name for each in rest), 12)}.")
-    return lines
-
-
-def imported_packages(index: ModuleIndex, files: Sequence[SourceFile]) -> list[str]:
-    """List external packages, the most imported first, with the nearest manifest's version."""
-    used: Counter[str] = Counter()
-    for file in files:
-        manifests = reversed(index.codebase.manifests)
-        nearest = (m for m in manifests if is_within(file.path, folder_of(m.path)))
-        declared = [each for manifest in nearest for each in manifest.dependencies]
-        for package in sorted(index.codebase.imports_of(file.path).packages):
-            found = next((each for each in declared if each.provides(package)), None)
-            used[_with_version(found.name if found else package, found)] += 1
-    return [package for package, _ in used.most_common()]
-
-
-def _with_version(name: str, declared: Dependency | None) -> str:
-    version = declared.version if declared else ""
-    return code(f"{name} {version}" if _READABLE_VERSION.fullmatch(version) else name)
-
-
-def file_note(index: ModuleIndex, module: Module, file: SourceFile) -> str:
-    """Write what follows a file's name in a list: what it is for, and its main symbols."""
-    symbols = index.ranked_symbols(file)
-    # An index file's description already serves as the module's purpose.
-    about = "" if file.index_of == module.path else plain(first_sentence(file.doc, 160))
-    if not about and symbols and symbols[0].doc:
-        first, *symbols = symbols
-        about = _describe_symbol(first)
-    listed = ", ".join(code(symbol.name) for symbol in symbols[:4])
-    if len(symbols) > 4:
-        listed += ", …"
-    text = f"{about} ({listed})" if about and listed else about or listed
-    role = " (entry point)" if file.entry_point else ""
-    return f"{role} — {text}" if text else role
-
-
-def _describe_symbol(symbol: Symbol) -> str:
-    sentence = plain(first_sentence(symbol.doc, 140))
-    # Go's doc comments begin with the name, which need not be said twice.
-    if opening := re.match(rf"(?:An? |The )?`?{re.escape(symbol.name)}`? ", sentence):
-        return f"{code(symbol.name)} {sentence[opening.end() :]}"
-    return f"{code(symbol.name)}: {sentence}"
-
-
-def known_issues(module: Module) -> list[str]:
-    """List a module's deprecated symbols, then its to-dos, the most serious first."""
-    files = module.handwritten_files
-    todos = sorted(
-        ((todo, file) for file in files for todo in file.todos),
-        key=lambda pair: _MARKERS_BY_SEVERITY.index(pair[0].marker),
-    )
-    places: dict[str, list[str]] = {}
-    for todo, file in todos:
-        text = f"{todo.marker}: {plain(todo.text)}"
-        places.setdefault(text, []).append(f"{module.relative(file.path)}:{todo.line}")
-    issues = [f"{names(where, 2)} {text}" for text, where in places.items()]
-    deprecated = dict.fromkeys(s.name for f in files for s in f.public_symbols if s.deprecated)
-    return [f"Deprecated: {names(deprecated, 8)}.", *issues] if deprecated else issues
+    bare = ", ".join(code(each.invocation) for each in commands if not each.description)
+    return [bare, *lines] if bare else lines

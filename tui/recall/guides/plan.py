@@ -1,34 +1,37 @@
 """Planning which pages `recall guides` or `recall docs` would write. Nothing is written here."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
 from recall.agents.command_line import BUILTIN, chain, installed
 from recall.codebase.analysis import Codebase
-from recall.codebase.describe import purpose_of
+from recall.codebase.describe import stated_purpose
 from recall.codebase.files import MAX_FILES, list_tree
 from recall.codebase.git_history import changed_files
 from recall.codebase.modules import Module, ModuleIndex, own_sources
-from recall.codebase.paths import folders_above, is_within, language_of, name_of
+from recall.codebase.paths import as_folder, folders_above, is_within, language_of, name_of
 from recall.guides.doc_pages import DocPages
 from recall.guides.guide_pages import GuidePages
 from recall.guides.pages import PageSet
 from recall.guides.prose import Prose, prose_in, purposes_in, source_digest
 from recall.model.errors import InvalidInput, RecallError
 from recall.model.progress import Progress
-from recall.model.text import count, one_line
+from recall.model.text import count, estimate_tokens, one_line
 from recall.model.view import Project
 from recall.store.connection import Database
 from recall.system import marked_blocks
 from recall.system.secret_paths import inside
+from recall.text.markdown_writing import some
 
 DEFAULT_OUTPUT = "docs/generated"
 MAX_PARALLEL = 4
 _MIN_JOBS_TO_BATCH, _MIN_CHANGED_JOBS_TO_BATCH = 20, 15
+_MANY_MODULES, _FILES_FOR_A_PAGE = 30, 8
 _GUIDE_NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 _LAYERS = {3: "Layer 3 (depth 3 and more)", 2: "Layer 2 (depth 1 to 2)", 1: "Layer 1 (the root)"}
 
@@ -65,10 +68,14 @@ def _relative(root: Path, path: Path) -> str:
 
 @dataclass(frozen=True, slots=True)
 class ModuleJob:
-    """A module to write, and the files that this would change."""
+    """A module to write, and the files that this would change.
+
+    `tokens` is the size of its main page without a tool's new prose: 0 if there is none.
+    """
 
     module: Module
     paths: tuple[str, ...]
+    tokens: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +87,9 @@ class GuidePlan:
     prose: dict[str, Prose] = field(default_factory=dict)  # of every module, before the run
     jobs: list[ModuleJob] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)  # with nothing to say, and so no page
     refused: dict[str, str] = field(default_factory=dict)  # why a module cannot be written
-    obsolete: list[str] = field(default_factory=list)  # generated pages about code that is gone
+    obsolete: list[str] = field(default_factory=list)  # generated pages that are no longer wanted
 
     @property
     def index(self) -> ModuleIndex:
@@ -135,7 +143,7 @@ class GuidePlan:
             dropped = selected and (request.force or other_tool)
             if not dropped and earlier.digest == source_digest(self.index, module, purposes):
                 return earlier
-        return Prose(purpose_of(self.index, module, purposes))
+        return Prose(stated_purpose(self.index, module))
 
 
 def make_plan(
@@ -146,11 +154,14 @@ def make_plan(
     folder = _relative(project.root, request.folder)
     changed = _changed_files(project.root, request) if request.changed else None
     index = _index_modules(project, folder, progress)
+    if request.kind == "docs" and len(index.modules) > _MANY_MODULES:
+        index = ModuleIndex(index.name, index.codebase, index.files.values(), _FILES_FOR_A_PAGE)
     selected = {path for path in index.modules if is_within(path, folder)}
+    selected = selected or {index.module_of(folder)}
     if changed is not None:
         selected &= {above for path in changed for above in folders_above(path)}
     if request.kind == "guides":
-        plan = GuidePlan(request, GuidePages(index, request.name, db))
+        plan = GuidePlan(request, GuidePages(index, request.name, db, progress))
     else:
         if selected:
             selected.add("")  # every page links to the root's overview and architecture
@@ -162,7 +173,7 @@ def make_plan(
         plan.prose[path] = plan.current_prose(module, plan.prose, selected=path in selected)
         if path in selected:
             _plan_module(plan, module)
-    plan.obsolete.extend(_obsolete_pages(plan, folder))
+    plan.obsolete.extend(_obsolete_pages(plan, folder, selected))
     return plan
 
 
@@ -199,69 +210,94 @@ def _index_modules(project: Project, folder: str, progress: Progress) -> ModuleI
 
 def _plan_module(plan: GuidePlan, module: Module) -> None:
     """Add a module to the plan's jobs, or to its unchanged or refused modules."""
+    pages, main = plan.pages, plan.pages.main_path(module.path)
     try:
+        texts = pages.render(module, plan.prose)
         paths = {
             path
-            for path, text in plan.pages.render(module, plan.prose).items()
-            if not marked_blocks.block_reads(plan.target(path), plan.pages.command, text)
+            for path, text in texts.items()
+            if not marked_blocks.block_reads(plan.target(path), pages.command, text)
         }
     except (RecallError, OSError) as error:
         plan.refused[module.path] = describe_error(error)
         return
     if plan.request.tool != BUILTIN:
-        child_changes = any(job.module.path in module.children for job in plan.jobs)
+        child_changes = any(job.module.path in module.children for job in plan.jobs if job.tokens)
         if child_changes or plan.prose[module.path].writer == BUILTIN:
-            paths.add(plan.pages.main_path(module.path))
+            paths.add(main)
     if paths:
-        plan.jobs.append(ModuleJob(module, tuple(sorted(paths))))
-    else:
-        plan.unchanged.append(module.path)
+        tokens = estimate_tokens(texts[main]) if texts else 0
+        plan.jobs.append(ModuleJob(module, tuple(sorted(paths)), tokens))
+    elif module.path not in pages.withheld:
+        (plan.unchanged if texts else plan.empty).append(module.path)
 
 
-def _obsolete_pages(plan: GuidePlan, folder: str) -> Iterator[str]:
-    """Yield the pages that their module no longer has, or whose folder has no source file left.
+def _obsolete_pages(plan: GuidePlan, folder: str, selected: Set[str]) -> Iterator[str]:
+    """Yield the pages that their module no longer has, and those of folders that are no module.
 
-    A folder that still has code but is skipped keeps its pages: an earlier run may have named it.
+    A folder whose code is skipped keeps its pages: an earlier run may have named it.
     """
-    pages, files = plan.pages, plan.index.codebase.tree.files
+    pages, index, files = plan.pages, plan.index, plan.index.codebase.tree.files
     with_code = {above for path in filter(language_of, files) for above in folders_above(path)}
+    skipped = with_code - {above for path in index.files for above in folders_above(path)}
+    current = cache(lambda path: pages.render(index.modules[path], plan.prose))
     for path in files:
         described = pages.folder_described_by(path)
-        if described is None or not is_within(described, folder):
+        if described is None or described in skipped or plan.read_block(path) is None:
             continue
-        if module := plan.index.modules.get(described):
-            wanted = path == pages.main_path(described) or path in pages.extra_pages(module)
-        else:
-            wanted = described in with_code
-        if not wanted and plan.read_block(path) is not None:
+        if described in selected - plan.refused.keys():
+            if path not in current(described):
+                yield path
+        elif described not in index.modules and is_within(described, folder):
             yield path
 
 
 def describe_plan(plan: GuidePlan) -> str:
     """Write a plan as plain text for the user to confirm. The caller shows `refused`."""
     unchanged = count(len(plan.unchanged), "module")
-    if not plan.has_work:
-        if plan.unchanged:
-            return f"Nothing to write: {unchanged} unchanged."
-        if plan.refused:
-            return "Nothing can be written."
-        return "Nothing to write: no module has changed."
+    if plan.has_work:
+        lines = list(_describe_jobs(plan)) if plan.jobs else [f"Plan for {plan.root}:"]
+    elif plan.unchanged:
+        lines = [f"Nothing to write: {unchanged} unchanged."]
+    elif plan.refused:
+        lines = ["Nothing can be written."]
+    else:
+        lines = [f"Nothing to write{': no module has changed' * plan.request.changed}."]
+    if plan.obsolete:
+        lines.append("No longer wanted (only our block goes, and the file if that is all of it):")
+        lines += [f"  remove  {one_line(path)}" for path in plan.obsolete]
+    if plan.unchanged and plan.has_work:
+        lines.append(f"Skipped as unchanged: {unchanged}.")
+    if plan.empty:
+        listed = some((one_line(as_folder(path)) for path in sorted(plan.empty)), 4)
+        lines.append(
+            f"No guide for {count(len(plan.empty), 'module')} with no command, rule or convention"
+            f" to add: {listed}."
+        )
+    return "\n".join((*lines, *plan.pages.withheld.values(), *plan.pages.notes()))
+
+
+def _describe_jobs(plan: GuidePlan) -> Iterator[str]:
     files = count(sum(len(job.paths) for job in plan.jobs), "file")
+    most = "" if all(job.tokens for job in plan.jobs) else "up to "
     batches = count(len(list(plan.batches())), "batch", "batches")
     pace = f"in {batches} of up to {MAX_PARALLEL}" if plan.batched else f"{MAX_PARALLEL} at a time"
-    lines = [f"Plan for {plan.root}: {files} for {count(len(plan.jobs), 'module')}, {pace}."]
-    lines += _describe_tool(plan.request.tool)
+    yield f"Plan for {plan.root}: {most}{files} for {count(len(plan.jobs), 'module')}, {pace}."
+    yield from _describe_tool(plan.request.tool)
+    is_guides = plan.request.kind == "guides"
     for layer, jobs in groupby(plan.jobs, key=lambda job: job.module.layer):
-        lines.append(f"{_LAYERS[layer]}:")
-        for path in (path for job in jobs for path in job.paths):
+        yield f"{_LAYERS[layer]}:"
+        for job, path in ((each, path) for each in jobs for path in each.paths):
             action = "update" if (plan.root / path).exists() else "create"
-            lines.append(f"  {action}  {one_line(path)}")
-    if plan.obsolete:
-        lines.append("About code that is gone (only our block goes):")
-        lines += [f"  remove  {one_line(path)}" for path in plan.obsolete]
-    if plan.unchanged:
-        lines.append(f"Skipped as unchanged: {unchanged}.")
-    return "\n".join(lines)
+            cost = f"~{job.tokens:,} tokens" if job.tokens else "only if the tool finds a pitfall"
+            yield f"  {action}  {one_line(path)}" + (f"  ({cost})" if is_guides else "")
+    if is_guides:
+        total = sum(job.tokens for job in plan.jobs)
+        start = sum(job.tokens for job in plan.jobs if not job.module.path)
+        prose = "" if plan.request.tool == BUILTIN else ", before the tool's prose"
+        parts = [f"~{start:,} in every conversation"] if start else []
+        parts += [f"~{total - start:,} only for work in those folders"] if total > start else []
+        yield f"Cost in tokens{prose}: {', and '.join(parts) or 'none'}."
 
 
 def _describe_tool(tool: str) -> list[str]:

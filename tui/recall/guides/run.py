@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from recall.agents import command_line
 from recall.agents.command_line import BUILTIN
 from recall.codebase.modules import Module
 from recall.codebase.paths import as_folder
 from recall.guides.plan import MAX_PARALLEL, GuidePlan, describe_error
-from recall.guides.prose import Prose, prompt_for, purposes_in, read_answer, source_digest
+from recall.guides.prose import Prose, prompt_for, purposes_in, read_grounded_answer, source_digest
 from recall.model.errors import Interrupted, RecallError
 from recall.model.progress import Progress
 from recall.model.text import count, one_line
@@ -87,9 +88,10 @@ def _write_module(
     credit = f"{prose.writer} (its earlier prose, with fresh facts)"
     if prose.writer == BUILTIN:
         prose, credit = _ask_tool(plan, module, known, progress, fallback=prose)
+    pages = plan.pages.render(module, {**known, module.path: prose})
     written = [
         path
-        for path, text in plan.pages.render(module, {**known, module.path: prose}).items()
+        for path, text in pages.items()
         if marked_blocks.write_block(plan.target(path), plan.pages.command, text)
     ]
     return ModuleResult(module.path, prose, credit, tuple(sorted(written)))
@@ -105,18 +107,26 @@ def _ask_tool(
     digest = source_digest(plan.index, module, purposes)
     children = {child: known[child] for child in module.children}
     facts = f"{fallback.purpose}\n\n{plan.pages.facts(module, purposes)}"
-    prompt = prompt_for(plan.index, module, facts, children)
+    prompt = prompt_for(plan.index, module, facts, children, request.kind == "guides")
     answer = command_line.ask(
-        request.tool, prompt, read_answer, timeout=request.timeout, progress=progress
+        request.tool,
+        prompt,
+        partial(read_grounded_answer, prompt=prompt),
+        timeout=request.timeout,
+        progress=progress,
     )
     if answer.value is None:
         return fallback, answer.credit
+    if not answer.value.purpose:
+        return fallback, f"{answer.credit}, which had nothing to add"
     stamped = replace(answer.value, writer=answer.writer, asked=request.tool, digest=digest)
     return stamped, answer.credit
 
 
 def _remove_obsolete(plan: GuidePlan, report: GuideReport) -> None:
-    for path in plan.obsolete:
+    # A tool may have found something to say where the plan had nothing.
+    filled = {plan.pages.main_path(r.module) for r in report.results if r.prose.writer != BUILTIN}
+    for path in (path for path in plan.obsolete if path not in filled):
         try:
             marked_blocks.remove_block(plan.target(path), plan.pages.command)
         except (RecallError, OSError) as error:

@@ -19,7 +19,8 @@ from recall.model.text import count
 from recall.system.git import git
 from recall.text import markdown
 from recall.text.markdown import Block, BlockKind
-from recall.text.markdown_lines import split_raw_front_matter
+from recall.text.markdown_lines import drop_comments, split_raw_front_matter
+from recall.text.marked_blocks import without_blocks
 from recall.text.overlap import normalized
 
 # Shorter runs of the same words are coincidence: a command, or a table's head.
@@ -211,7 +212,9 @@ def find_drift(reports: Sequence[AgentReport], files: ProjectFiles) -> Iterator[
 
 
 def _comparable(path: Path, twin: Path, files: ProjectFiles) -> list[_Passage]:
-    return _without_particulars(files.visible_text(path), files.visible_text(twin))
+    # `recall guides` writes its block into one twin, and keeps it up to date there.
+    own = (without_blocks(files.text(each), keep_lines=True) for each in (path, twin))
+    return _without_particulars(*(drop_comments(text, keep_lines=True) for text in own))
 
 
 @lru_cache(maxsize=32)

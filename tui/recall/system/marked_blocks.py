@@ -1,6 +1,7 @@
 """Reading and writing a marked block in a person's file. The bytes around it never change."""
 
 import codecs
+import re
 from pathlib import Path
 
 from recall.model.errors import RecallError
@@ -51,8 +52,10 @@ def remove_block(path: Path, name: str) -> None:
     """Remove the block, and the file too if nothing else is in it."""
     text, codec = _decode_losslessly(path, _read_bytes(path))
     if block := _find_block(path, text, name):
-        rest = text[: block.start] + text[block.end :]
-        if rest.strip():
+        head, tail = text[: block.start], text[block.end :]
+        if not tail.strip():  # the empty line before a block at the end was ours too
+            head, tail = re.sub(r"(\r\n|\r|\n)\1\Z", r"\1", head), ""
+        if (rest := head + tail).strip() or path.is_symlink():
             write_atomically(path, rest.encode(codec, "surrogatepass"))
         else:
             path.unlink()

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from recall.codebase.analysis import Codebase
-from recall.codebase.describe import commands, conventions, stated_purpose
+from recall.codebase.conventions import conventions
+from recall.codebase.describe import commands, stated_purpose
 from recall.codebase.manifests import DependencyRole
 from recall.codebase.modules import ModuleIndex, own_sources
 from recall.codebase.paths import (

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from recall.model.text import one_line
+from recall.text.markdown_lines import lines_with_code_flag
 
 _CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
 # Claude Code and Gemini load the file that an `@path` names, unless it is code.
@@ -14,6 +15,10 @@ _SPECIAL = re.compile(
     rf"{_CODE_SPAN}|(?P<name>{_MENTION}|\b__\w+__\b)|(?P<syntax>[`\\]|<(?=\S)|(?<=\])[(:]|^[#>~])"
 )
 _CODE_OR_MENTION = re.compile(rf"{_CODE_SPAN}|(?P<name>{_MENTION})")
+_ACTIVE = re.compile(
+    rf"{_CODE_SPAN}|(?P<name>{_MENTION})|<(?=[A-Za-z/!?])|!(?=\[)"
+    r"|\[(?P<label>[^\]\n<@]+)\]\((?!https?:)[^)\s]*\)"
+)
 
 # Mermaid reads a label as diagram syntax, then as Markdown, then as HTML, so all is escaped but
 # what is plain in all three.
@@ -47,6 +52,18 @@ def without_mentions(markdown: str) -> str:
     return _CODE_OR_MENTION.sub(_escape, markdown)
 
 
+def as_inert(markdown: str) -> str:
+    """Make Markdown safe to copy into another file: no `@path`, HTML, image or relative link."""
+    lines = []
+    for line, is_code in lines_with_code_flag(markdown):
+        lines.append(line if is_code else _ACTIVE.sub(_deactivate, line))
+    return "\n".join(lines)
+
+
+def _deactivate(found: re.Match[str]) -> str:
+    return found["label"] or _escape(found)
+
+
 def _escape(found: re.Match[str]) -> str:
     if found["ticks"]:
         return found[0]
@@ -77,6 +94,14 @@ def bullets(items: Sequence[str], limit: int | None = None) -> str:
     if limit is not None and len(items) > limit + 1:
         items = [*items[:limit], f"… and {len(items) - limit} more."]
     return "\n".join(f"- {item}" for item in items)
+
+
+def folded(items: Sequence[str], shown: int) -> str:
+    """Write a bulleted list, with the items past `shown` in a fold that a click opens."""
+    if len(items) <= shown + 3:
+        return bullets(items)
+    summary = f"<details><summary>{len(items) - shown} more</summary>"
+    return paragraphs(bullets(items[:shown]), summary, bullets(items[shown:]), "</details>")
 
 
 def section(title: str, *parts: str) -> str:

@@ -63,7 +63,6 @@ def _read(syntax: SyntaxTree, file: SourceFile) -> SourceFile:
         imports=tuple(dict.fromkeys(_imports(syntax))),
         index_of=_module_of(file.path),
         entry_point=any(s.name == "main" and s.kind == "function" for s in symbols),
-        inline_tests=bool(re.search(r"#\[(?:\w+::)?test\]", syntax.code)),
     )
 
 

@@ -62,8 +62,8 @@ class SourceFile:
     private: bool = False  # its symbols are API only where another file re-exports them
     imported_by_folder: bool = False  # imports name its folder, never the file
     entry_point: bool = False
-    inline_tests: bool = False
-    generated: bool = False
+    generated: bool = False  # minified, or marked so
+    marked_generated: bool = False
 
     @property
     def name(self) -> str:

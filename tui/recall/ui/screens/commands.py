@@ -211,7 +211,7 @@ GENERATE_COMMANDS = (
     ),
     Command(
         "Write module guides",
-        "A guide for agents in each module, planned first (recall guides)",
+        "Commands and rules for agents, planned first (recall guides)",
         (_FOLDER, CommandField("name", "File name", "CLAUDE.md"), _TOOL, _CHANGED),
         partial(_plan_guides, "guides"),
     ),

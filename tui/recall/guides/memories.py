@@ -1,0 +1,194 @@
+"""Choosing the learned rules and gotchas that a guide may quote, and the module that each is for.
+
+A guide is committed and then believed, so whatever is private, in doubt or too long stays out.
+"""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from recall.check.entry_text import ParsedEntry, is_current
+from recall.check.hedges import Frame
+from recall.check.mentions import Mention
+from recall.check.note_files import NoteFile
+from recall.check.run import check_unsaved
+from recall.codebase.modules import ModuleIndex
+from recall.codebase.paths import folders_above, name_of
+from recall.context.bullets import whole_bullet
+from recall.model.conflict import ConflictKind
+from recall.model.entry import Entry, Importance
+from recall.model.outline import Unit
+from recall.model.progress import Progress
+from recall.model.secrets import mask
+from recall.model.text import estimate_tokens
+from recall.model.view import Filters, Scope
+from recall.store import entries
+from recall.store.connection import Database
+from recall.text.markdown_writing import as_inert, plain
+from recall.text.outline import main_text, outline_of, units
+from recall.text.overlap import is_excerpt, normalized
+from recall.text.purpose import Purpose, purpose_of
+
+MAX_MEMORY_TOKENS = 300
+_RULES_AND_GOTCHAS = (Purpose.RULES, Purpose.GUIDANCE, Purpose.GOTCHA)
+_PASSING_OR_PERSONAL = ("focus", "progress", "overview", "session", "summary", "user", "preference")
+# What means something only here and now: an entry's id, a masked secret, or a home folder.
+_LOCAL = re.compile(
+    r"(?i)\b(?:recall|memory|entry|note|tip|see):? ?#\d|\[(?:masked )"
+    r"|(?:/home|/Users|[A-Z]:\\Users)[/\\]\w"
+)
+_LINE_NUMBER = re.compile(r"\.[a-z]{1,4}`?[:#]L?\d|\b[Ll]ines? ~?\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """An entry as a guide quotes it. `names` must all be in the code for it to be believed."""
+
+    entry: Entry
+    module: str
+    units: Sequence[Unit]
+    bullet: str
+    names: frozenset[str]
+
+
+class Memories:
+    """A project's quotable memories, the most important first, and counts of why others are not."""
+
+    def __init__(self, db: Database, index: ModuleIndex, progress: Progress) -> None:
+        self._index, self._root, self._progress = index, index.codebase.tree.root, progress
+        self._files = set(index.codebase.tree.files)
+        self._paths: dict[str, set[str]] = defaultdict(set)
+        for path in self._files.union(*map(folders_above, index.files)):
+            parts = path.split("/")
+            for start in range(len(parts)):
+                self._paths["/".join(parts[start:])].add(path)
+        self.left_out: Counter[str] = Counter()
+        own = Filters(scope=Scope(index.name, include_global=False), superseded=False)
+        quotable = [m for entry in entries.each(db, own) for m in self._as_memory(entry)]
+        # The whole store is checked now: its saved findings may be older than the code.
+        false = self._doubted(db, own, quotable) if quotable else set()
+        self.left_out["that the code or another memory puts in doubt"] += len(false)
+        self.quotable = sorted(
+            (each for each in quotable if each.entry.id not in false),
+            key=lambda m: (
+                not m.entry.pinned,
+                m.entry.importance.level,
+                bool(m.entry.origin),
+                m.bullet,
+            ),
+        )
+
+    def _as_memory(self, entry: Entry) -> Iterator[Memory]:
+        """Yield the entry's memory, if it is a rule or a gotcha that a module can share."""
+        self._progress.check()
+        if entry.instruction or entry.category in _PASSING_OR_PERSONAL:
+            return
+        if (entry.source or "").endswith("/SKILL.md"):  # agents find their skills by themselves
+            return
+        # What a person or an agent stored is deliberate. Most of a mirrored file is not a rule.
+        is_deliberate = entry.origin is None or entry.pinned
+        text = main_text(entry)[0]
+        if (
+            not is_deliberate
+            and purpose_of(entry.topic.split(" · "), text) not in _RULES_AND_GOTCHAS
+        ):
+            return
+        file = NoteFile(entry.origin.path) if entry.origin and entry.mirrored else None
+        if not is_current(entry, file):
+            return
+        parsed = ParsedEntry(entry, self._root, self._progress, file)
+        module = self._module_for(entry, parsed.mentions, is_deliberate)
+        if module is None or not (is_deliberate or parsed.frame is Frame.PRESENT):
+            return
+        if not any(sentence.is_current for sentence in parsed.sentences[1:]):  # a report, or a plan
+            return
+        found = outline_of(entry).units if entry.origin else units(self._stored_text(entry))
+        bullet = self._bullet(entry, found)
+        if not self._is_shared(entry) or _LOCAL.search(bullet) or mask(bullet).kinds:
+            self.left_out["personal or in a file that git ignores"] += 1
+        elif estimate_tokens(bullet) > MAX_MEMORY_TOKENS:
+            self.left_out["too long to quote whole"] += 1
+        elif file and not self._is_up_to_date(text, file, parsed):
+            self.left_out["that the code or another memory puts in doubt"] += 1
+        else:
+            names = () if is_deliberate else (m.name for m in parsed.mentions if not m.is_path)
+            yield Memory(entry, module, found, bullet, frozenset(names))
+
+    def _stored_text(self, entry: Entry) -> str:
+        details = entry.details or ""
+        return (
+            details
+            if is_excerpt(entry.summary, details) and details
+            else f"{entry.summary}\n\n{details}"
+        )
+
+    def _bullet(self, entry: Entry, found: Sequence[Unit]) -> str:
+        title, _, above = entry.topic.partition(" · ")
+        # A tip's topic is only the start of its text.
+        is_repeat = found and normalized(found[0][0].text).startswith(normalized(title.rstrip("…")))
+        head = (
+            "-"
+            if is_repeat
+            else f"- **{plain(title)}**" + (f" ({plain(above)}):" if above else ":")
+        )
+        bullet = whole_bullet(head, found).replace(f"{self._root.as_posix()}/", "")
+        return as_inert(bullet)
+
+    def _is_shared(self, entry: Entry) -> bool:
+        """Tell whether an entry was stored for the project, or is in a file that git tracks."""
+        if entry.origin is None:
+            return True
+        path = Path(entry.origin.path)
+        is_inside = path.is_relative_to(self._root) and ".local." not in path.name
+        return is_inside and path.relative_to(self._root).as_posix() in self._files
+
+    def _is_up_to_date(self, text: str, file: NoteFile, parsed: ParsedEntry) -> bool:
+        """Tell whether a note still says this, and the files that it names exist.
+
+        Line numbers drift and cannot be checked, so a note that relies on them is not believed.
+        """
+        paths = (
+            each.name for each in parsed.mentions if each.is_path and "." in name_of(each.name)
+        )
+        is_whole = is_excerpt(f"{text} .", "\n".join(file.lines))
+        return is_whole and not _LINE_NUMBER.search(text) and all(map(self._paths.get, paths))
+
+    def _module_for(
+        self, entry: Entry, mentions: Sequence[Mention], is_deliberate: bool
+    ) -> str | None:
+        """Find the deepest module that holds all the files, or else the symbols, that are named."""
+        index = self._index
+        # A note that mentions a top folder such as `src/` is not therefore about it.
+        written = (
+            m.name for m in mentions if m.is_path and (is_deliberate or re.search("[./]", m.name))
+        )
+        paths = map(self._only_path, written)
+        defining = (index.definitions.get(each.name, ()) for each in mentions if not each.is_path)
+        symbols = [places[0][0].path for places in defining if len(places) == 1]
+        tags = [self._only_path(tag) for tag in entry.tags if tag not in entry.derived_tags]
+        named = [*filter(None, paths)] or symbols or [p for p in tags if p and p in index.modules]
+        is_general = entry.pinned or entry.importance is Importance.STRATEGIC
+        if not named:
+            is_rule = purpose_of([entry.topic], entry.summary) in _RULES_AND_GOTCHAS
+            return "" if is_deliberate and (is_general or is_rule) else None
+        module = index.module_of(f"{posixpath.commonpath(named)}/")
+        # The root's guide is paid for in every conversation.
+        return module if module or is_deliberate or is_general else None
+
+    def _only_path(self, tail: str) -> str:
+        found = self._paths.get(tail, set())
+        return tail if tail in found else min(found) if len(found) == 1 else ""
+
+    def _doubted(self, db: Database, own: Filters, quotable: Sequence[Memory]) -> set[int]:
+        """Pick the memories that `check` has a finding on, or that name what the code lacks."""
+        found = check_unsaved(db, entries.each(db, own), self._root, self._progress)
+        flagged = {conflict.entry_id for conflict in found}
+        flagged |= {c.other_id for c in found if c.kind is ConflictKind.CONTRADICTION}
+        missing = {name for memory in quotable for name in memory.names}
+        for path in self._index.files:
+            if missing:
+                missing -= set(re.findall(r"\w+", self._index.codebase.text(path) or ""))
+        return {m.entry.id for m in quotable if m.entry.id in flagged or m.names & missing}
