@@ -1,4 +1,4 @@
-"""The answer to a question, and its two forms: Markdown around one YAML block, and JSON."""
+"""The answer to a question with its context package, as Markdown and as JSON."""
 
 import re
 from dataclasses import asdict, dataclass
@@ -7,10 +7,13 @@ from typing import Any
 import yaml
 
 from recall.model.conflict import Conflict
+from recall.model.passage import Passage
 from recall.model.secrets import mask, masked_line
-from recall.model.text import shorten
+from recall.model.text import count, escape_controls, shorten
+from recall.text.markdown_lines import fence_after
 
 UNKNOWN = "unknown"
+NO_ANSWER = "Nothing in the memory, the docs, the history or the conversations answers this."
 _FENCE = re.compile("`{3,}|~{3,}")
 _FENCE_MARKS = re.compile("[`~]{3,}")
 # Word limits for the parts of the summary. With the labels they come to less than 150.
@@ -42,9 +45,44 @@ class ProjectOverview:
     constraints: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class CitedSentence:
+    text: str
+    claim_id: str
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Phrasing:
+    """What a tool made of the evidence, or the `failure` for which there is nothing."""
+
+    sentences: tuple[CitedSentence, ...] = ()
+    writer: str = ""
+    dropped: int = 0
+    failure: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(f"{each.text} [{each.claim_id}]" for each in self.sentences)
+
+    @property
+    def credit(self) -> str:
+        if self.failure:
+            return f"Not phrased by a tool ({self.failure})."
+        dropped = f", and {count(self.dropped, 'sentence')} that failed was left out"
+        dropped = dropped.replace("was", "were") if self.dropped > 1 else dropped
+        return (
+            f"Phrased by {self.writer}. Its citations were verified{dropped * bool(self.dropped)}."
+        )
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
-    """An answer. `skipped` says why each file was not read, and `entry_ids` are those cited."""
+    """An answer. `skipped` says why each file was not read.
+
+    Each piece of `evidence` has its passage in `sources`, and in `contradictions` what the code
+    holds against that. If `answered`, the first passage is the answer.
+    """
 
     overview: ProjectOverview
     evidence: tuple[Evidence, ...]
@@ -52,7 +90,22 @@ class Answer:
     open_questions: tuple[OpenQuestion, ...]
     opened: tuple[str, ...]
     skipped: tuple[str, ...]
-    entry_ids: tuple[int, ...]
+    sources: tuple[Passage, ...] = ()
+    contradictions: tuple[tuple[Conflict, ...], ...] = ()
+    answered: bool = False
+    phrasing: Phrasing | None = None
+
+    @property
+    def entry_ids(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(each.entry.id for each in self.sources if each.entry))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Say what the code holds against the answer, and what it shows instead."""
+        return [
+            masked_line(f"{each.description} {each.source_path} shows: {each.source_shows}")
+            for each in (self.contradictions[0] if self.answered else ())
+        ]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -66,13 +119,38 @@ class Answer:
         }
 
     def to_json(self) -> dict[str, Any]:
-        return {"summary": self.summary, **self._structured()}
+        return {"answer": self._lead_json(), "summary": self.summary, **self._structured()}
+
+    def _lead_json(self) -> dict[str, Any] | None:
+        if not self.answered:
+            return None
+        best, phrasing = self.sources[0], self.phrasing
+        lead: dict[str, Any] = {"contradicted": self.warnings} if self.warnings else {}
+        lead |= {"text": best.whole, "path": best.location, "date": f"{best.moment:%Y-%m-%d}"}
+        if phrasing and phrasing.sentences:
+            citations = [asdict(each) for each in phrasing.sentences]
+            lead["phrased"] = {"by": phrasing.writer, "text": phrasing.text, "sentences": citations}
+        return _masked(lead)
+
+    def _lead(self) -> list[str]:
+        if not self.answered:
+            return [
+                NO_ANSWER + (" The evidence below is what comes nearest." * bool(self.evidence))
+            ]
+        parts = [f"**The code contradicts this answer.** {text}" for text in self.warnings]
+        if self.phrasing:
+            parts += filter(None, (self.phrasing.text, self.phrasing.credit))
+        best = self.sources[0]
+        parts += [_as_quotation(best.whole), f"Source: {masked_line(best.label)}"]
+        return [_FENCE.sub("`", escape_controls(mask(part).text)) for part in parts]
 
     @property
     def text(self) -> str:
         summary = self.summary
         constraints = "".join(f"\n- {text}" for text in summary["key_constraints"])
         parts = [
+            "## Answer",
+            *self._lead(),
             "## Context Summary",
             f"**Project**: {summary['project']}",
             f"**Current Focus**: {summary['current_focus']}",
@@ -92,6 +170,20 @@ class Answer:
             "open_questions": [asdict(item) for item in self.open_questions],
         }
         return {name: [_masked(item) for item in items] for name, items in lists.items()}
+
+
+def _as_quotation(text: str) -> str:
+    """Quote Markdown with its code indented, so that the YAML stays the only fenced block."""
+    lines, fence = [], ""
+    for line in text.split("\n"):
+        before, fence = fence, fence_after(line, fence)
+        if before == fence:
+            lines.append(f"    {line}" if fence else line)
+        elif lines and lines[-1].strip():
+            lines.append("")
+    return "\n".join(
+        f"> {line}".rstrip() for line in "\n".join(lines).rstrip().split("\n")
+    ).replace(">\n>\n", ">\n")
 
 
 def _masked(item: dict[str, Any]) -> dict[str, Any]:

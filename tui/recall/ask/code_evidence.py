@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from recall.ask.memory_bank import FOLDER, BankContents, points_at
-from recall.ask.passages import MAX_FILES, Passage, modified_at
+from recall.ask.memory_bank import BankContents, points_at
+from recall.ask.project_texts import BANK_FOLDER, dependency_title, is_prose
 from recall.ask.question import Question
-from recall.codebase.files import FileTree, ProjectReader, list_tree
+from recall.ask.statements import MAX_FILES, modified_at
+from recall.codebase.files import FileTree, ProjectReader
 from recall.codebase.manifests import DependencyRole, Manifest, manifest_paths, parse_manifest
-from recall.model.secrets import mask
-from recall.model.text import one_line
+from recall.mend.masking import masked_lines
+from recall.model.passage import Passage, PassageKind
 
 _MAX_SOURCES = 2
 _MAX_PASSAGES = 3
 _MAX_MANIFESTS = 2
+_CITING_PASSAGES = 3
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\.[A-Za-z]\w*")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+[A-Z]\w+)")
 _IMPORT = re.compile(r"\s*(?:import|from|use|#include|package)\b")
@@ -27,19 +28,22 @@ _MAX_LINE_LENGTH = 400
 class CodeEvidence:
     """What was read of the code. `passages` are the lines that count as evidence."""
 
-    tree: FileTree | None = None
     manifests: Sequence[Manifest] = ()
     passages: Sequence[Passage] = ()
 
 
 def read_code(
-    reader: ProjectReader, bank: BankContents, question: Question, evidence: Sequence[Passage]
+    reader: ProjectReader,
+    tree: FileTree,
+    bank: BankContents,
+    question: Question,
+    evidence: Sequence[Passage],
 ) -> CodeEvidence:
-    tree = list_tree(reader.root)
     manifests = _top_manifests(reader, tree)
     sources = list(_source_lines(reader, tree, bank, question, evidence))
     passages = [*_dependency_lines(reader, manifests, question), *sources]
-    return CodeEvidence(tree, manifests, passages[:_MAX_PASSAGES])
+    cited = {passage.location for passage in evidence}
+    return CodeEvidence(manifests, [p for p in passages if p.location not in cited][:_MAX_PASSAGES])
 
 
 def _top_manifests(reader: ProjectReader, tree: FileTree) -> list[Manifest]:
@@ -58,10 +62,10 @@ def _dependency_lines(
         for found in manifest.dependencies:
             words = set(re.findall(r"[^\W_]+", found.name.casefold()))
             if found.role is not DependencyRole.INDIRECT and words <= asked:
-                lines = mask(reader.read(manifest.path) or "").text.split("\n")
-                claim = f"The project depends on {found.name} {found.version}".strip() + "."
-                if 0 < found.line <= len(lines):
-                    yield _passage(reader, manifest.path, found.line, lines[found.line - 1], claim)
+                lines = masked_lines(reader.read(manifest.path) or "")
+                if 0 < found.line <= len(lines) and len(lines[found.line - 1]) <= _MAX_LINE_LENGTH:
+                    passage = _passage(reader, manifest.path, found.line, lines)
+                    yield passage._replace(kind=PassageKind.MANIFEST, title=dependency_title(found))
 
 
 def _source_lines(
@@ -74,19 +78,17 @@ def _source_lines(
     """Yield the best-matching line of each of the first source files that memory points at."""
     wanted = len(reader.opened) + _MAX_SOURCES
     names = {
-        name for passage in evidence for name in _IDENTIFIER.findall(_PATH.sub("", passage.raw))
+        name for passage in evidence for name in _IDENTIFIER.findall(_PATH.sub("", passage.text))
     }
     for path in dict.fromkeys(_named_files(tree, bank, question, evidence)):
         if len(reader.opened) >= wanted:
             return
         if path in reader.opened:
             continue
-        lines = mask(reader.read(path) or "").text.split("\n")
+        lines = masked_lines(reader.read(path) or "")
         scores = [_line_score(line, question, names) for line in lines]
         if (best := max(scores)) > 0:
-            number = scores.index(best) + 1
-            claim = f"{path}:{number} reads: {one_line(lines[number - 1])}"
-            yield _passage(reader, path, number, lines[number - 1], claim)
+            yield _passage(reader, path, scores.index(best) + 1, lines)
 
 
 def _line_score(line: str, question: Question, names: set[str]) -> float:
@@ -100,20 +102,21 @@ def _named_files(
     tree: FileTree, bank: BankContents, question: Question, evidence: Sequence[Passage]
 ) -> Iterator[str]:
     """Yield the files that the evidence cites, then those that the routing rules lead to."""
-    for passage in evidence:
-        for written in _PATH.findall(passage.raw):
+    for passage in evidence[:_CITING_PASSAGES]:
+        for written in _PATH.findall(passage.text):
             ending = "/" + written.removeprefix("./")
-            found = [path for path in tree.files if f"/{path}".endswith(ending)]
-            if len(found) == 1 and not found[0].startswith(FOLDER):
+            found = [path for path in tree.files if path.endswith(ending) or path == ending[1:]]
+            if len(found) == 1 and not is_prose(found[0]):
                 yield found[0]
     for target in sorted(bank.routes, key=lambda target: -len(bank.routes[target])):
-        if not bank.routes[target] or target.startswith(FOLDER):
+        if not bank.routes[target] or target.startswith(BANK_FOLDER):
             continue
         found = [path for path in tree.files if points_at(target, path)]
         # A target that is not among the project's files is refused by the reader, which says why.
         yield max(found, key=lambda path: len(question.terms_in(path)), default=target)
 
 
-def _passage(reader: ProjectReader, path: str, line: int, raw: str, claim: str) -> Passage:
-    mtime = modified_at(reader.root / path) or datetime.now(UTC)
-    return Passage(claim=claim, raw=raw, headings=(), path=path, mtime=mtime, line=line)
+def _passage(reader: ProjectReader, path: str, line: int, lines: list[str]) -> Passage:
+    modified = modified_at(reader.root / path)
+    time = int(modified.timestamp()) if modified else 0
+    return Passage(PassageKind.CODE, path, line, time, "", "", lines[line - 1].strip())

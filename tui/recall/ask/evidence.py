@@ -1,124 +1,48 @@
-"""Rank passages against a question, choose the best as evidence, and quote them."""
+"""Make a passage into a piece of evidence: a claim on one line, and an exact quote."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from recall.ask.answer import Evidence
-from recall.ask.passages import Passage
 from recall.ask.question import Question, QuestionTerm
+from recall.model.passage import Passage, PassageKind
 from recall.model.text import escape_controls, one_line, shorten
-from recall.search import bm25
-from recall.text.markdown_lines import LINE_PREFIX
+from recall.text.markdown import plain
+from recall.text.markdown_lines import BULLET, LINE_PREFIX, TABLE_RULE
+from recall.text.outline import is_lead_in
 from recall.text.sentences import split_sentences
 
-MAX_EVIDENCE = 8
-_ENOUGH = 3
 _QUOTE_LENGTH = 100
 _CLAIM_LENGTH = 300
-# Evidence needs _STRONG of the best score, or only _FAIR while there is less than _ENOUGH of it.
-_STRONG, _FAIR = 0.5, 0.3
-_SUMMARY_GAIN, _CODE_GAIN = 1.15, 0.85
-_IN_HEADING, _IN_BOTH, _GENERIC_WEIGHT = 0.7, 1.1, 0.6
-_MAX_PER_SOURCE = 3
 _LINE_PREFIX = re.compile(LINE_PREFIX)
-_UNQUOTABLE = re.compile(r"\[masked [^\]]*\]|^\s*(?:```|~~~)\w*\s*$", re.MULTILINE)
+_MARKUP_LINE = rf"^\s*(?:(?:```+|~~~+)[\w-]*|…)\s*$|^{TABLE_RULE}"
+_UNQUOTABLE = re.compile(rf"\[masked [^\]]*\]|{_MARKUP_LINE}", re.MULTILINE)
+_BETWEEN_BLOCKS = re.compile(rf"\n(?=\s*(?:\n|\||{BULLET}\s))|{_MARKUP_LINE}", re.MULTILINE)
 _WORD = re.compile(r"\S+")
 
 
-@dataclass(frozen=True, slots=True)
-class PassageMatch:
-    """The question's terms in a passage's `own` words, and in what stands `above` it."""
-
-    passage: Passage
-    own: frozenset[QuestionTerm]
-    above: frozenset[QuestionTerm]
-
-    @property
-    def terms(self) -> frozenset[QuestionTerm]:
-        return self.own | self.above
+def statements_of(text: str) -> list[str]:
+    """List a passage's sentences, list items, rows and pieces of code."""
+    return [each for block in _BETWEEN_BLOCKS.split(text) for each in split_sentences(block)]
 
 
-def match_passage(
-    question: Question, passage: Passage, context: frozenset[QuestionTerm]
-) -> PassageMatch:
-    """Match a passage. `context` has the terms in what else describes it, such as its tags."""
-    above = question.terms_in(" ".join((*passage.headings, passage.columns))) | context
-    own = question.terms_in(passage.claim)
-    # What stands in the section that was asked for outranks a mention of its name elsewhere.
-    return PassageMatch(passage, own | above if question.is_for_a_section else own, above)
-
-
-def choose(question: Question, candidates: Sequence[PassageMatch]) -> list[PassageMatch]:
-    """List the best matches first, each statement once. Equal ones keep their order."""
-    matching = [c for c in candidates if question.is_matched_by(c.terms)]
-    ranked = sorted(zip(_scores(matching), matching, strict=True), key=lambda pair: -pair[0])
-    chosen: list[PassageMatch] = []
-    spare: list[PassageMatch] = []  # from a source that has had its share
-    sources: Counter[object] = Counter()
-    for score, match in ranked:
-        least = ranked[0][0] * (_FAIR if len(chosen) < _ENOUGH else _STRONG)
-        if len(chosen) == MAX_EVIDENCE or score < least:
-            break
-        passage = match.passage
-        source = passage.entry.id if passage.entry else passage.path
-        # An entry's further statements must match by their own words.
-        off_topic = passage.entry and sources[source] and not match.own
-        if not off_topic and not any(_is_repeat(passage, c.passage) for c in chosen + spare):
-            sources[source] += 1
-            if sources[source] <= _MAX_PER_SOURCE:
-                chosen.append(match)
-            elif len(spare) < MAX_EVIDENCE:
-                spare.append(match)
-    return (chosen + spare)[:MAX_EVIDENCE]
-
-
-def _scores(matches: Sequence[PassageMatch]) -> list[float]:
-    """Sum the weights of each passage's terms. Passages are short, so a term counts once."""
-    frequency = Counter(term for match in matches for term in match.terms)
-    # The IDF is damped, since it is counted among the matching passages alone.
-    weight = {
-        term: (1 + bm25.idf(n, len(matches)) / 3) * (_GENERIC_WEIGHT if term.generic else 1)
-        for term, n in frequency.items()
-    }
-
-    def score(match: PassageMatch) -> float:
-        own, above = match.own, match.above
-        places = (own - above, 1), (above - own, _IN_HEADING), (own & above, _IN_BOTH)
-        return math.fsum(weight[term] * share for terms, share in places for term in terms)
-
-    return [score(match) * _gain(match.passage) for match in matches]
-
-
-def _gain(passage: Passage) -> float:
-    if passage.is_summary:
-        return _SUMMARY_GAIN
-    return _CODE_GAIN if passage.raw.lstrip().startswith(("```", "~~~")) else 1
-
-
-def _is_repeat(one: Passage, other: Passage) -> bool:
-    shorter, longer = sorted((p.claim.casefold().rstrip("….") for p in (one, other)), key=len)
-    one_entry = one.entry is not None and one.entry is other.entry
-    return shorter == longer or (shorter in longer and (one_entry or len(shorter) > 30))
-
-
-def cite(question: Question, passage: Passage, number: int) -> Evidence:
-    """Make a passage into evidence: its claim, led by any heading it needs, and a quote."""
-    claim = one_line(passage.claim)
-    above = question.terms_in(" ".join(passage.headings))
-    if len(claim) > _CLAIM_LENGTH:
-        best = _best_match(question, _sentences(claim), above)
-        claim = shorten(claim[claim.find(best) :], _CLAIM_LENGTH)
-    headings = (*passage.headings[: passage.on_one_subject], *passage.headings[-1:])
-    unsaid = (
-        h for h in map(one_line, headings) if h.casefold().rstrip("…") not in claim.casefold()
-    )
-    if subject := " › ".join(shorten(heading, 60) for heading in dict.fromkeys(unsaid)):
-        claim = f"{subject}: {claim}"
-    mtime = passage.mtime.isoformat(timespec="seconds")
-    return Evidence(f"C{number}", claim, passage.path, mtime, quote(question, passage.raw, above))
+def cite(question: Question, passage: Passage, number: int, whole: bool = False) -> Evidence:
+    """Cite a passage `whole`, or else from its best statement on, after that one's lead-in."""
+    above = question.terms_in(passage.title)
+    statements = [plain(each) for each in statements_of(passage.text)] or [""]
+    claim = " ".join(statements)
+    if len(claim) > _CLAIM_LENGTH and not whole:
+        at = statements.index(_best_match(question, statements, above))
+        lead_in = [each for each in statements[:at] if is_lead_in(each)][-1:]
+        is_item = statements[at].startswith(("-", "*", "|")) or lead_in == statements[at - 1 : at]
+        claim = shorten(" ".join([*lead_in[:is_item], *statements[at:]]), _CLAIM_LENGTH)
+    if passage.kind is PassageKind.CODE:
+        claim = f"{passage.location} reads: {one_line(passage.text)}"
+    elif passage.title.casefold().rstrip("…") not in claim.casefold():
+        claim = f"{passage.title}: {claim}".removesuffix(": ")
+    quoted = quote(question, passage.text or passage.title, above)
+    mtime = passage.moment.isoformat(timespec="seconds")
+    return Evidence(f"C{number}", one_line(claim), passage.path, mtime, quoted)
 
 
 def quote(question: Question, raw: str, above: frozenset[QuestionTerm] = frozenset()) -> str:
@@ -132,8 +56,8 @@ def quote(question: Question, raw: str, above: frozenset[QuestionTerm] = frozens
 
     parts = [part for piece in _UNQUOTABLE.split(raw) for part in piece.split("\n")]
     lines = [_LINE_PREFIX.sub("", part, count=1).strip(" \t|") for part in parts]
-    line = best([line for line in lines if line] or [""])
-    if len(line) > _QUOTE_LENGTH:
+    line = best([line for line in lines if line and not is_lead_in(line)] or [max(lines, key=len)])
+    if len(line) > _QUOTE_LENGTH or (raw.count("|") > 3 and " | " in line):
         line = best(_windows(best(_sentences(line))))
     # Up to the first character that would have to be changed before it is shown.
     shown = escape_controls(line)

@@ -10,13 +10,14 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from recall.ask.passages import Passage, file_passages, file_stem
+from recall.ask.project_texts import BANK_FOLDER, file_passages
 from recall.ask.question import Question, QuestionTerm
+from recall.ask.statements import Statement, file_statements, file_stem, modified_at
 from recall.codebase.files import ProjectReader
+from recall.model.passage import Passage, PassageKind
 from recall.system.secret_paths import inside, is_secret_path
 
-FOLDER = "memory-bank"
-_INDEXES = (f"{FOLDER}/MEMORY.md", "MEMORY.md")
+_INDEXES = (f"{BANK_FOLDER}/MEMORY.md", "MEMORY.md")
 # Where the layouts without a MEMORY.md say what the project is and where it stands.
 _OVERVIEW_FILES = ("_index", "projectbrief", "brief", "activecontext", "active")
 _GENERAL_FILES = ("systempatterns", "patterns", "techcontext", "tech", "progress", "productcontext")
@@ -26,6 +27,7 @@ _PATH_REFERENCE = re.compile(
     r"""glob\(\s*["']([^"'\n]+)["']|\]\(<?([^()<>#:\n]+)[^()\n]*\)"""
     r"""|`([^`\s()]*[./][^`\s()]+|[^`\s()]+/)`|(?<![^\s|])([\w./-]+\.md)\b"""
 )
+_TABLE_HEAD = re.compile(r"\|.*\n[-|: ]+")
 _MAX_LISTED = 5_000
 _MAX_INDEXES = 3
 _SMALL_FOLDER = 3  # files, up to which a folder is read without its index
@@ -41,9 +43,14 @@ class BankContents:
     """
 
     files: list[str]
-    passages: list[Passage] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     routes: dict[str, frozenset[QuestionTerm]] = field(default_factory=dict)
+    routing_lines: dict[str, set[int]] = field(default_factory=dict)  # of each file that was read
     unread: list[str] = field(default_factory=list)
+
+    @property
+    def files_read(self) -> list[str]:
+        return list(self.routing_lines)
 
     def terms_routed_to(self, path: str) -> frozenset[QuestionTerm]:
         """Return the terms that the indexes route to this file."""
@@ -62,7 +69,7 @@ def points_at(target: str, path: str) -> bool:
 
 def is_listing(path: str) -> bool:
     """Tell whether a file is the index of a bank's folder, which only says where to look."""
-    return file_stem(path) == "index" and FOLDER in Path(path).parts
+    return file_stem(path) == "index" and BANK_FOLDER in Path(path).parts
 
 
 def read_bank(reader: ProjectReader, question: Question) -> BankContents:
@@ -77,7 +84,7 @@ def read_bank(reader: ProjectReader, question: Question) -> BankContents:
         ]
     for path in first:
         _read_file(bank, reader, question, path)
-    named = {path: question.terms_in(path.removeprefix(FOLDER)[:-3]) for path in bank.files}
+    named = {path: question.terms_in(path.removeprefix(BANK_FOLDER)[:-3]) for path in bank.files}
     unread = [path for path in _candidate_files(bank.files) if path not in first]
     while unread and len(reader.opened) < _MAX_FILES:
         if len(reader.opened) >= _USUAL_FILES and _has_match(bank, question):
@@ -101,10 +108,10 @@ def _candidate_files(files: list[str]) -> Iterator[str]:
 
 
 def _has_match(bank: BankContents, question: Question) -> bool:
-    return any(
-        question.is_matched_by(question.terms_in(" ".join((*p.headings, p.claim))))
-        for p in bank.passages
-    ) or any(map(bank.terms_routed_to, {passage.path for passage in bank.passages}))
+    found = (question.terms_in(" ".join((*s.headings, s.claim))) for s in bank.statements)
+    return any(2 * len(terms) > len(question.terms) for terms in found) or any(
+        map(bank.terms_routed_to, {statement.path for statement in bank.statements})
+    )
 
 
 def _priority(
@@ -124,28 +131,54 @@ def _priority(
 
 
 def _read_file(bank: BankContents, reader: ProjectReader, question: Question, path: str) -> None:
-    """Add a file's passages to the bank and, if it is an index, its routes."""
+    """Add a file's statements to the bank and, if it is an index, its routes."""
     is_index = file_stem(path) in ("memory", "index", "_index")
-    for passage in file_passages(reader.root, path, reader.read(path) or ""):
-        headings = [heading.casefold() for heading in passage.headings]
+    if (text := reader.read(path)) is None:
+        return
+    hidden = bank.routing_lines[path] = set()
+    for statement in file_statements(reader.root, path, text):
+        headings = [heading.casefold() for heading in statement.headings]
+        lines = range(statement.line, statement.line + statement.raw.count("\n") + 1)
         if any(heading.startswith(_PROCEDURE_HEADINGS) for heading in headings):
+            hidden.update(lines)
             continue
-        targets = list(_referenced_paths(reader.root, path, passage.raw)) if is_index else []
+        targets = list(_referenced_paths(reader.root, path, statement.raw)) if is_index else []
         for target in targets:
-            terms = question.terms_in(_PATH_REFERENCE.sub(" ", passage.raw))
+            terms = question.terms_in(_PATH_REFERENCE.sub(" ", statement.raw))
             bank.routes[target] = bank.routes.get(target, frozenset()) | terms
         # A line that only says where to look is no evidence.
         routing = any(heading.startswith(_ROUTING_HEADING) for heading in headings)
-        listing = targets and (file_stem(path) != "memory" or passage.raw.lstrip("-* ")[:1] == "[")
-        if not routing and not listing:
-            bank.passages.append(passage)
+        listing = targets and (
+            file_stem(path) != "memory" or statement.raw.lstrip("-* ")[:1] == "["
+        )
+        if routing or listing:
+            hidden.update(lines)
+        else:
+            bank.statements.append(statement)
+
+
+def bank_passages(reader: ProjectReader, bank: BankContents) -> Iterator[Passage]:
+    """Split the notes that were read, without the lines that only say where to look.
+
+    The words that route to a note on one subject describe all of it, unless it has them itself.
+    """
+    for path, lines in bank.routing_lines.items():
+        written = (reader.read(path) or "").split("\n")
+        text = "\n".join("" if n in lines else line for n, line in enumerate(written, 1))
+        modified = modified_at(reader.root / path)
+        routed = [term.word for term in bank.terms_routed_to(path) if path.count("/") > 2]
+        about = " ".join(word for word in routed if word not in text.casefold())
+        for passage in file_passages(path, text, int(modified.timestamp()) if modified else 0):
+            kind = PassageKind.DECISION if "decision" in path.lower() else PassageKind.MEMORY
+            if not _TABLE_HEAD.fullmatch(passage.text):
+                yield passage._replace(kind=kind, above=f"{passage.above}\n{about}")
 
 
 def _referenced_paths(root: Path, index: str, text: str) -> Iterator[str]:
     """Yield a line's paths from the project's root. An index may write them from its own folder."""
     for found in _PATH_REFERENCE.finditer(text):
         written = unquote(found[found.lastindex or 0]).replace("\\", "/").strip()
-        starts = (posixpath.dirname(index), "", FOLDER)
+        starts = (posixpath.dirname(index), "", BANK_FOLDER)
         paths = [posixpath.normpath(posixpath.join(start, written)) for start in starts]
         if "*" in written:
             yield from paths
@@ -154,9 +187,9 @@ def _referenced_paths(root: Path, index: str, text: str) -> Iterator[str]:
 
 
 def _note_paths(root: Path) -> Iterator[str]:
-    if inside(root, FOLDER) is None:
+    if inside(root, BANK_FOLDER) is None:
         return
-    for folder, _, names in os.walk(root / FOLDER):
+    for folder, _, names in os.walk(root / BANK_FOLDER):
         relative = Path(folder).relative_to(root).as_posix()
         notes = (f"{relative}/{name}" for name in names if name.lower().endswith(".md"))
         yield from (path for path in notes if not is_secret_path(path))

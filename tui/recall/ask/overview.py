@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from recall.ask.answer import ProjectOverview
-from recall.ask.passages import DONE, Passage, entry_passages, file_stem
 from recall.ask.question import Question
+from recall.ask.statements import DONE, Statement, entry_statement, file_stem
 from recall.check.known_packages import canonical_name
 from recall.codebase.manifests import DependencyRole, Manifest
 from recall.model.conflict import Conflict, ConflictType
@@ -46,23 +46,23 @@ _MAX_NAME_WORDS = 3
 class ProjectStatements:
     """What the memory bank, or else the store, says about each fact. The best comes first."""
 
-    purpose: list[Passage]
-    focus: list[Passage]
-    stack: list[Passage]
-    constraints: list[Passage]
+    purpose: list[Statement]
+    focus: list[Statement]
+    stack: list[Statement]
+    constraints: list[Statement]
 
     @property
-    def passages(self) -> list[Passage]:
+    def to_check(self) -> list[Statement]:
         return [*self.focus, *self.stack, *self.constraints]
 
 
 def find_statements(
-    db: Database, filters: Filters, question: Question, name: str | None, bank: Sequence[Passage]
+    db: Database, filters: Filters, question: Question, name: str | None, bank: Sequence[Statement]
 ) -> ProjectStatements:
     current = Filters(scope=filters.scope, superseded=False)
     own = replace(current, scope=replace(filters.scope, project=name, include_global=False))
 
-    def stored(*categories: str) -> list[Passage]:
+    def stored(*categories: str) -> list[Statement]:
         newest = (_top_summaries(db, replace(own, category=kind), 1) for kind in categories)
         return next(filter(None, newest), []) if name else []
 
@@ -86,12 +86,12 @@ def make_overview(
 ) -> ProjectOverview:
     """Word the four facts. A disproved focus is marked, and a disproved constraint left out."""
 
-    def is_false(passage: Passage) -> bool:
-        return any(conflict.high and passage.is_subject_of(conflict) for conflict in conflicts)
+    def is_false(statement: Statement) -> bool:
+        return any(conflict.high and statement.is_subject_of(conflict) for conflict in conflicts)
 
-    def is_only_a_name(passage: Passage) -> bool:
-        named = _without_label(passage, _NAME_LABEL)
-        return named != passage.claim and len(named.split()) <= _MAX_NAME_WORDS
+    def is_only_a_name(statement: Statement) -> bool:
+        named = _without_label(statement, _NAME_LABEL)
+        return named != statement.claim and len(named.split()) <= _MAX_NAME_WORDS
 
     purposes = [_without_label(p, _PURPOSE_LABEL) for p in stated.purpose if not is_only_a_name(p)]
     purposes += [manifest.description for manifest in manifests]
@@ -107,27 +107,32 @@ def make_overview(
     )
 
 
-def _under_heading(bank: Sequence[Passage], title: re.Pattern[str], *files: str) -> list[Passage]:
-    """List the passages under such a heading or label, else the first ones of these files."""
-    stated = [passage for passage in bank if not _PLACEHOLDER.match(passage.claim)]
+def _under_heading(
+    bank: Sequence[Statement], title: re.Pattern[str], *files: str
+) -> list[Statement]:
+    """List the statements under such a heading or label, else the first ones of these files."""
+    stated = [statement for statement in bank if not _PLACEHOLDER.match(statement.claim)]
     # Under `Overview`, a design note describes its subject and not the project.
     general = [p for p in stated if not files or file_stem(p.path) in (*files, "memory", "_index")]
     found = [
-        passage
-        for passage in general
-        if _without_label(passage, title) != passage.claim
-        or any(map(title.match, passage.headings[-2:]))
+        statement
+        for statement in general
+        if _without_label(statement, title) != statement.claim
+        or any(map(title.match, statement.headings[-2:]))
     ]
-    return found or [passage for passage in stated if file_stem(passage.path) in files][:_MAX_SHOWN]
+    return (
+        found
+        or [statement for statement in stated if file_stem(statement.path) in files][:_MAX_SHOWN]
+    )
 
 
-def _without_label(passage: Passage, title: re.Pattern[str]) -> str:
-    labelled = _LABELLED.match(passage.claim)
-    return labelled[2] if labelled and title.match(labelled[1]) else passage.claim
+def _without_label(statement: Statement, title: re.Pattern[str]) -> str:
+    labelled = _LABELLED.match(statement.claim)
+    return labelled[2] if labelled and title.match(labelled[1]) else statement.claim
 
 
 def _stack(
-    stated: Sequence[Passage], manifests: Sequence[Manifest], conflicts: Sequence[Conflict]
+    stated: Sequence[Statement], manifests: Sequence[Manifest], conflicts: Sequence[Conflict]
 ) -> str:
     """List what memory names and the code does not deny, then what only the manifests name."""
     stale = [conflict for conflict in conflicts if conflict.type is ConflictType.STALE]
@@ -139,12 +144,12 @@ def _stack(
     ]
     declared.sort(key=lambda dependency: dependency.role is not DependencyRole.RUNTIME)
     remembered = []
-    for passage in stated:
+    for statement in stated:
         # A finding about a package begins with its name.
         denied = {
-            canonical_name(c.description.split()[0]) for c in stale if passage.is_subject_of(c)
+            canonical_name(c.description.split()[0]) for c in stale if statement.is_subject_of(c)
         }
-        parts = re.split(r"[,;，、] ?(?![^()]*\))| \+ ", _without_label(passage, _ANY_LABEL))
+        parts = re.split(r"[,;，、] ?(?![^()]*\))| \+ ", _without_label(statement, _ANY_LABEL))
         remembered += [part.strip(" .") for part in parts if denied.isdisjoint(_names(part))]
     # The manifests keep half of the places, since they are the ones to be believed.
     items = _distinct(remembered)[: _STACK_ITEMS - min(len(declared), _STACK_ITEMS // 2)]
@@ -168,23 +173,23 @@ def _distinct(items: Sequence[str]) -> list[str]:
     return kept
 
 
-def _stored_rules(db: Database, current: Filters) -> list[Passage]:
+def _stored_rules(db: Database, current: Filters) -> list[Statement]:
     named = _top_summaries(db, replace(current, category="constraint"), 10)
     named += _top_summaries(db, replace(current, any_tags=("constraint", "constraints")), 10)
     strategic = _top_summaries(db, replace(current, importance=(Importance.STRATEGIC,)), 30)
     return named + [summary for summary in strategic if _RULE.search(summary.raw)]
 
 
-def _as_rule(passage: Passage) -> str:
-    if passage.entry:
-        sentences = split_sentences(passage.claim)
-        return f"{passage.entry.topic}: {next(filter(_RULE.search, sentences), passage.claim)}"
-    cells = _without_label(passage, _CONSTRAINTS).split(" · ")
+def _as_rule(statement: Statement) -> str:
+    if statement.entry:
+        sentences = split_sentences(statement.claim)
+        return f"{statement.entry.topic}: {next(filter(_RULE.search, sentences), statement.claim)}"
+    cells = _without_label(statement, _CONSTRAINTS).split(" · ")
     return ": ".join(cell for cell in cells if not _DATE_CELL.fullmatch(cell))
 
 
-def _top_summaries(db: Database, filters: Filters, limit: int) -> list[Passage]:
+def _top_summaries(db: Database, filters: Filters, limit: int) -> list[Statement]:
     """List the summaries of the most important entries or, if one is wanted, of the newest."""
     order = Sort(SortKey.IMPORTANCE) if limit > 1 else None
     found = entries.many(db, entries.matching_ids(db, filters, order, limit), details_limit=0)
-    return [entry_passages(entry, None)[0] for entry in found]
+    return [entry_statement(entry) for entry in found]

@@ -1,20 +1,29 @@
 """Reduce a question to its terms, with their synonyms, and find those terms in a text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-
-from rapidfuzz.distance import OSA
+from enum import IntEnum
 
 from recall.check.known_packages import ORDINARY_WORDS, RIVALS
-from recall.text.terms import UNSPACED_RUN, stem, stems, subject_words
+from recall.text.terms import (
+    ATOM,
+    UNSPACED_RUN,
+    fold,
+    language_of,
+    parts_of,
+    stem,
+    stems,
+    subject_words,
+)
 
 _MAX_TERMS = 24
-_MIN_COVERAGE = 0.25
 
 # Filler in a question about a project, though not in a task, where it may name something in code.
 _ASKING_WORDS = """project repo repository app system current main here now right exist handle
-    decide choose pick approach done set up go show give many much long often kind"""
+    decide choose pick approach done set up go show give many much long often kind stuff okay ok
+    someone myself own else more again really still instead without off out while after before
+    haven hasn hadn weren wouldn shouldn couldn ll ve re"""
 _THE_PROJECT = re.compile(r"\b(?:project|repo|repository|codebase|app)\b|项目", re.IGNORECASE)
 # Words that fit any subject. They count for less, are not enough for a match by themselves, and
 # raise no open question where the evidence lacks them.
@@ -26,7 +35,13 @@ _GENERIC = frozenset(
         add change run store keep call fail manage live sit stay last come take put find look see
         say read write start end hold bring turn locate define create build deal treat follow apply
         allow help try ask send save new old good best wrong common usual normally actually exactly
-        today still already able possible correct proper"""
+        today still already able possible correct proper
+        forget remember miss think seem mind care touch pick leave wait sit stand walk reach lose
+        hit hand head face side end part bit lot piece point case fact idea sort sense matter
+        first next once twice never always ever every other another same whole entire only even
+        under behind around between through across against along away back down upon within
+        plain simple easy hard big huge small little large quick exact real true sure enough
+        longer less most few several machine computer laptop somewhere anywhere anyone everyone"""
     )
 )
 # Chinese has no spaces, so its question words and particles are cut out before it is split.
@@ -41,6 +56,7 @@ _SYNONYM_GROUPS = (
     "env environment",
     "deps dependencies",
     "docs documentation",
+    "dir directory",
     "postgres postgresql",
     "mongo mongodb",
     "k8s kubernetes",
@@ -49,6 +65,45 @@ _SYNONYM_GROUPS = (
     "deploy deployment",
     "tech technology",
 )
+# Words that a developer uses for one another, though they are not the same. They count for less.
+_NEAR_GROUPS = (
+    "remove drop delete rid eliminate deprecate retire",
+    "switch migrate move replace instead swap",
+    "stop prevent avoid disable skip suppress block",
+    "enable activate allow",
+    "change modify update edit customize override",
+    "start launch run execute",
+    "add create introduce new",
+    "build generate compile",
+    "store save keep persist",
+    "fail break crash error",
+    "check verify validate",
+    "limit cap maximum max",
+    "minimum oldest lowest least",
+    "require need must prerequisite",
+    "folder directory",
+    "route endpoint",
+    "setting option flag variable",
+    "ticket issue task",
+    "vendor provider",
+    "backup dump",
+    "password secret credential",
+    "show display see print view",
+    "fetch pull download import",
+    "parallel concurrent simultaneous",
+    "fast slow performance speed",
+    "release publish",
+    "location locate path",
+    "single one specific individual",
+    "input parameter argument",
+    "precedence priority win",
+    "image photo picture",
+    "llm ai model",
+)
+_NEAR: dict[str, list[str]] = {}
+for _words in map(str.split, _NEAR_GROUPS):
+    for _word in _words:
+        _NEAR.setdefault(stem(_word), []).extend(_words)
 _SYNONYMS = {stem(word): words for words in map(str.split, _SYNONYM_GROUPS) for word in words}
 # The usual sections of a memory bank. Layouts and questions have various names for each, which
 # all count as one term. `key` before a name only means `main`.
@@ -80,52 +135,67 @@ _TOOLS_FOR_JOB = {
 }
 
 
+class Intent(IntEnum):
+    """What kind of answer is wanted: how things are, a reason, or a date."""
+
+    HOW = 0
+    WHY = 1
+    WHY_CHANGED = 2
+    WHEN = 3
+
+
+_INTENTS = {
+    Intent.WHEN: r"\b(?:when (?:did|was|were|have|has)|since when|(?:which|what) commit)\b|什么时候|何时",
+    Intent.WHY_CHANGED: r"\bwhy (?:did|was|were|have|has)|\bwhy\b.*\b(?:any ?more|no longer)\b",
+    Intent.WHY: r"\b(?:why|how come|reasons?|rationale|warum|pourquoi|por qu[eé])\b|为什么|为何|なぜ",
+}
+
+
 @dataclass(frozen=True, slots=True)
 class QuestionTerm:
-    """One word of a question, with the `words` to search for and the `stems` that match it."""
+    """One word of a question, with the `words` that mean the same and the `stems` of those.
+
+    `name` is how it was written if that marks it as a name, like `Stripe` or `runJobs`.
+    """
 
     word: str
     words: tuple[str, ...]
     stems: frozenset[str]
     generic: bool
+    name: str = ""
+
+    @property
+    def near_words(self) -> list[str]:
+        return [] if self.name else _NEAR.get(stem(self.word), [])
 
 
 class Question:
     def __init__(self, text: str) -> None:
         self.text = text
-        tools = _tools_for_jobs(text)
+        self.language = language_of(ATOM.findall(fold(text)))
+        matching = (each for each, cue in _INTENTS.items() if re.search(cue, text.casefold()))
+        self.intent = next(matching, Intent.HOW)
+        tools, names = _tools_for_jobs(text), _names(text)
+        parts = {part for name in names.values() for part in parts_of(name)}
+        parts -= set(ATOM.findall(fold(text)))
         unique: dict[frozenset[str], QuestionTerm] = {}
-        for word in _subjects(text):
-            term = _term(word, tools.get(word, ()))
-            unique.setdefault(term.stems, term)
+        for word in _subjects(text, names):
+            if word not in parts:
+                term = replace(_term(word, tools.get(word, ())), name=names.get(word, ""))
+                unique.setdefault(term.stems, term)
         self.terms = tuple(unique.values())[:_MAX_TERMS]
 
     @property
     def query(self) -> str:
-        """The terms as plain words for the search, so that nothing is taken for syntax."""
-        return " ".join(word for term in self.terms for word in term.words) + " "
+        """The terms as a question of plain words, so that nothing is taken for syntax."""
+        return " ".join(word for term in self.terms for word in term.words) + " ? "
 
-    @property
-    def is_for_a_section(self) -> bool:
-        """Whether it asks for one of a bank's usual sections, and for nothing else."""
-        return len(self.terms) == 1 and self.terms[0].word in _SECTION_NAMES
-
-    def add_corrections(self, corrected: str) -> None:
+    def add_corrections(self, typos: Mapping[str, str]) -> None:
         """Let each word that the search corrected match in both spellings."""
-        pairs = zip(self.query.split(), corrected.split(), strict=False)
-        # Accept one wrong key only: `redux` is no misspelling of `redis`.
-        typos = {old: new for old, new in pairs if len(old) > 4 and OSA.distance(old, new) == 1}
         self.terms = tuple(
             replace(term, stems=term.stems | {stem(typos.get(term.word, term.word))})
             for term in self.terms
         )
-
-    def is_matched_by(self, terms: frozenset[QuestionTerm]) -> bool:
-        """Tell whether these terms are enough for a passage to be considered at all."""
-        only_generic = all(term.generic for term in terms)
-        if only_generic and len(terms) < min(len(self.terms), 3):
-            return False
-        return bool(terms) and len(terms) >= min(len(self.terms) * _MIN_COVERAGE, 2)
 
     def terms_in(self, text: str) -> frozenset[QuestionTerm]:
         present = set(stems(text))
@@ -138,17 +208,31 @@ class Question:
         )
 
 
-def _subjects(question: str) -> list[str]:
+def _names(question: str) -> dict[str, str]:
+    """Find the words with a capital that no start of a sentence explains."""
+    atoms = list(ATOM.finditer(question))
+    names = [
+        atom[0]
+        for atom in atoms
+        if parts_of(atom[0])
+        or (not atom[0].islower() and question[: atom.start()].strip()[-1:] not in ".!?:")
+    ]
+    names = [name for name in names if name != name.lower() and name != "I"]
+    shouted = not any(atom[0].islower() for atom in atoms)
+    return {} if shouted else {fold(name): name for name in names}
+
+
+def _subjects(question: str, names: Collection[str]) -> list[str]:
     """List the words that a question is about, with one word for each section that it names."""
     text = question
-    for word, names in _SECTION_NAMES.items():
-        text = names.sub(f" {word} ", text)
+    for word, pattern in _SECTION_NAMES.items():
+        text = pattern.sub(f" {word} ", text)
     text = _CHINESE_FILLER.sub(" ", text)
     # With no subject but the project itself, it asks for the project's purpose.
     with_purpose = subject_words(f"{text} purpose", _ASKING_WORDS)
     if len(with_purpose) == 1 and _THE_PROJECT.search(question):
         return with_purpose
-    return subject_words(text, _ASKING_WORDS)
+    return subject_words(text, " ".join(w for w in _ASKING_WORDS.split() if w not in names))
 
 
 def _term(word: str, tools: Sequence[str]) -> QuestionTerm:

@@ -4,181 +4,145 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
-from recall.ask import evidence
+from recall.ask import evidence, remembered
 from recall.ask.answer import Answer, OpenQuestion
+from recall.ask.cache import with_passages
+from recall.ask.checking import AnswerChecker
 from recall.ask.code_evidence import CodeEvidence, read_code
-from recall.ask.evidence import PassageMatch, match_passage
-from recall.ask.memory_bank import FOLDER, BankContents, is_listing, read_bank
+from recall.ask.memory_bank import BankContents, bank_passages, read_bank
 from recall.ask.overview import find_statements, make_overview
-from recall.ask.passages import MAX_FILE_BYTES, MAX_FILES, Passage, entry_passages
+from recall.ask.project_texts import BANK_FOLDER, readable_files
 from recall.ask.question import Question, QuestionTerm
-from recall.check.run import check_entries
+from recall.ask.ranking import RankedPassage, rank
+from recall.ask.statements import MAX_FILE_BYTES, MAX_FILES
+from recall.check.project_state import ProjectState
 from recall.codebase.files import FileTree, ProjectReader
-from recall.model import times
-from recall.model.conflict import Conflict, ConflictKind, ConflictType, Trust, worst_first
-from recall.model.entry import Entry, Origin
+from recall.model.conflict import Conflict, ConflictType, Trust, worst_first
 from recall.model.errors import InvalidInput
-from recall.model.links import SUPERSEDES
+from recall.model.passage import Passage
+from recall.model.progress import Progress
 from recall.model.secrets import mask
 from recall.model.text import one_line, shorten, storable
-from recall.model.view import Filters, View
-from recall.search.engine import search
+from recall.model.view import Filters
 from recall.search.query import check_length
-from recall.store import conflicts as findings
-from recall.store import entries, graph, projects
+from recall.store import projects
 from recall.store.connection import Database
 from recall.system.secret_paths import openable
+from recall.text.overlap import normalized
 from recall.text.terms import UNSPACED_RUN
 
-_MAX_HITS = 30
-_MAX_SUPERSEDES_CHAIN = 10
+_MAX_EVIDENCE = 8
+_LEADING = 3  # pieces of evidence, which are given whole
+# Evidence needs this share of the best score: a leading piece, and a later one.
+_FAIR, _STRONG = 0.3, 0.6
+_MAX_PER_SOURCE = 3
 _MAX_OPEN_QUESTIONS = 5
 _NO_FOLDER = "recall:"  # the path to suggest when only the store can be asked
 
 
-def ask(db: Database, question: str, filters: Filters, root: Path | None) -> Answer:
+def ask(
+    db: Database,
+    question: str,
+    filters: Filters,
+    root: Path | None,
+    progress: Progress | None = None,
+) -> Answer:
     """Answer from the store and, given the project's `root`, its files. Count no access."""
-    asked, hits = _search(db, question, filters)
+    if not question.strip():
+        raise InvalidInput("The question is empty: say what you want to know.")
+    check_length(question, "question")
+    asked, progress = Question(mask(storable(question)).text), progress or Progress()
     reader = ProjectReader(root.resolve(), MAX_FILES, MAX_FILE_BYTES) if root else None
+    project = ProjectState(reader, progress) if reader else None
+    tree = project.tree if project else None
     bank = read_bank(reader, asked) if reader else BankContents([])
-    matches = [*_bank_matches(asked, bank), *_store_matches(db, asked, hits, filters, reader)]
-    chosen = evidence.choose(asked, matches)
-    code = read_code(reader, bank, asked, [m.passage for m in chosen]) if reader else CodeEvidence()
-    chosen = chosen[: evidence.MAX_EVIDENCE - len(code.passages)]
-    cited = [found.passage for found in chosen]
+    chosen = _choose(_ranked(db, asked, filters, project, bank, progress))
+    cited = [each.passage for each in chosen]
+    code = read_code(reader, tree, bank, asked, cited) if reader and tree else CodeEvidence()
+    chosen = chosen[: _MAX_EVIDENCE - len(code.passages)]
+    cited = cited[: len(chosen)]
+    answered = bool(chosen) and chosen[0].answers
 
     name = _project_name(db, filters, root)
-    statements = find_statements(db, filters, asked, name, bank.passages)
-    all_conflicts = _conflicts(db, [*statements.passages, *cited], reader, name)
-    conflicts = [conflict for conflict in all_conflicts if _is_relevant(asked, cited, conflict)]
+    checker = AnswerChecker(db, project, name)
+    statements = find_statements(db, filters, asked, name, bank.statements)
+    of_each = [*checker.of_passages(cited), *([] for _ in code.passages)]
+    conflicts = sorted({each for found in of_each for each in found}, key=worst_first)
     covered = frozenset().union(
-        *(found.terms for found in chosen),
-        *(asked.terms_in(passage.claim) for passage in code.passages),
+        *(each.terms for each in chosen), *(asked.terms_in(p.whole) for p in code.passages)
     )
-    numbered = enumerate([*cited, *code.passages], 1)
+    sources = (*cited, *code.passages)
     return Answer(
-        overview=make_overview(name, statements, code.manifests, all_conflicts),
-        evidence=tuple(evidence.cite(asked, passage, number) for number, passage in numbered),
+        overview=make_overview(
+            name, statements, code.manifests, checker.of_statements(statements.to_check)
+        ),
+        evidence=tuple(
+            evidence.cite(asked, passage, number, whole=answered < number <= _LEADING)
+            for number, passage in enumerate(sources, 1)
+        ),
         conflicts=tuple(conflicts),
-        open_questions=_open_questions(asked, covered, conflicts, bank, reader, code.tree),
+        open_questions=_open_questions(asked, covered, conflicts, bank, reader, tree),
         opened=tuple(reader.opened) if reader else (),
         skipped=tuple(f"{path} {why}" for path, why in reader.skipped.items()) if reader else (),
-        entry_ids=tuple(dict.fromkeys(passage.entry.id for passage in cited if passage.entry)),
+        sources=sources,
+        contradictions=tuple(
+            tuple(each for each in found if each.type is ConflictType.STALE) for found in of_each
+        ),
+        answered=answered,
     )
 
 
-def _search(db: Database, text: str, filters: Filters) -> tuple[Question, list[int]]:
-    """Parse the question, and list the ids of the entries that a search for it finds."""
-    if not text.strip():
-        raise InvalidInput("The question is empty: say what you want to know.")
-    check_length(text, "question")
-    asked = Question(mask(storable(text)).text)
-    if not asked.terms:
-        return asked, []
-    results = search(db, View(asked.query, filters), limit=0)
-    if results.corrected:
-        asked.add_corrections(results.corrected)
-    return asked, results.ids(db, 0, _MAX_HITS)
-
-
-def _bank_matches(question: Question, bank: BankContents) -> Iterator[PassageMatch]:
-    """Match the bank's passages.
-
-    The terms that route to a note on one subject count for all of it, unless it has them itself.
-    """
-    for path, passages in groupby(bank.passages, key=lambda passage: passage.path):
-        found = [match_passage(question, passage, frozenset()) for passage in passages]
-        routed = bank.terms_routed_to(path).difference(*(each.terms for each in found))
-        if routed and found[0].passage.on_one_subject:
-            found = [match_passage(question, each.passage, routed) for each in found]
-        yield from found
-
-
-def _store_matches(
+def _ranked(
     db: Database,
     question: Question,
-    hits: list[int],
     filters: Filters,
-    reader: ProjectReader | None,
-) -> Iterator[PassageMatch]:
-    """Match these entries' passages, or their successors'. Skip mirrors of files already read."""
-    root = reader.root if reader else None
-    read = {str((reader.root / path).resolve()) for path in reader.opened} if reader else set()
-    for hit in entries.many(db, hits, MAX_FILE_BYTES):
-        entry = _successor(db, hit, filters)
-        mirrored = entry.origin.path if entry and entry.origin and entry.mirrored else ""
-        if entry is None or mirrored in read or is_listing(mirrored):
-            continue
-        context = entry.tags if entry is hit else (*entry.tags, hit.topic, hit.summary)
-        above = question.terms_in(" ".join(context))
-        yield from (
-            match_passage(question, passage, above) for passage in entry_passages(entry, root)
-        )
+    project: ProjectState | None,
+    bank: BankContents,
+    progress: Progress,
+) -> list[RankedPassage]:
+    """Rank the passages of all sources together. No doc or commit passes a filter such as a tag."""
+    if not question.terms:
+        return []
+    is_narrowed = replace(filters, within=None) != Filters(scope=filters.scope)
+    tree = project.tree if project and not is_narrowed else None
+    root = project.root if project else None
+    read = {*bank.files_read, *(readable_files(tree) if tree else ())}
+    more = [
+        *(bank_passages(project.reader, bank) if project else ()),
+        *remembered.entry_passages(db, question, filters, root, read),
+        *remembered.conversation_passages(db, question, filters),
+    ]
+    mirrors = remembered.Mirrors(db, root)
+    return with_passages(tree, progress, lambda cache: rank(cache, question, more, mirrors.attach))
 
 
-def _successor(db: Database, entry: Entry, filters: Filters) -> Entry | None:
-    """Follow `supersedes` links to the current entry. Return None if the filters exclude it."""
-    for _ in range(_MAX_SUPERSEDES_CHAIN):
-        if not entry.superseded:
-            return entry
-        links = graph.links_touching(db, [entry.id])
-        newer = {link.source_id for link in links if link.relation_type == SUPERSEDES} - {entry.id}
-        ids = entries.matching_ids(db, replace(filters, ids=tuple(newer)), limit=1)
-        if not ids:
-            return None
-        (entry,) = entries.many(db, ids, MAX_FILE_BYTES)
-    return None
+def _choose(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:
+    """Take the best passages, each text once and no more than a few of one source."""
+    chosen: list[RankedPassage] = []
+    for found in ranked:
+        least = ranked[0].score * (_FAIR if len(chosen) < _LEADING else _STRONG)
+        if len(chosen) == _MAX_EVIDENCE or found.score < least:
+            break
+        earlier = [each.passage for each in chosen]
+        has_room = sum(each.place == found.passage.place for each in earlier) < _MAX_PER_SOURCE
+        if has_room and not any(_is_repeat(found.passage, each) for each in earlier):
+            chosen.append(found)
+    return chosen
+
+
+def _is_repeat(later: Passage, earlier: Passage) -> bool:
+    said = normalized(later.text or later.title)
+    return said == normalized(earlier.text) or (
+        len(said) > 30 and said in normalized(earlier.whole)
+    )
 
 
 def _project_name(db: Database, filters: Filters, root: Path | None) -> str | None:
     if filters.scope.project:
         return projects.canonical(db, filters.scope.project)
     return projects.identify(db, root).name if root else None
-
-
-def _conflicts(
-    db: Database, passages: Sequence[Passage], reader: ProjectReader | None, project: str | None
-) -> list[Conflict]:
-    """Check the passages within the file budget, and add what the last full check left open."""
-    stored = {p.entry.id: p.entry for p in passages if p.entry}
-    unsaved = dict.fromkeys(passage for passage in passages if not passage.entry)
-    from_files = [_as_entry(passage, reader.root, project) for passage in unsaved if reader]
-    found = [conflict for entry_id in stored for conflict in findings.for_entry(db, entry_id)]
-    found += check_entries([*stored.values(), *from_files], reader, db)
-    unique = {(conflict.entry_id, conflict.key): conflict for conflict in found}
-    return sorted(unique.values(), key=worst_first)
-
-
-def _is_relevant(question: Question, cited: Sequence[Passage], conflict: Conflict) -> bool:
-    """Tell whether a conflict is about a sentence that is cited or asked about."""
-    about = [passage for passage in cited if passage.is_subject_of(conflict)]
-    if conflict.kind is ConflictKind.CONTRADICTION and not about:
-        return any(passage.is_other_side_of(conflict) for passage in cited)
-    return any(
-        passage.entry is None
-        or conflict.memory_says.strip("…") in passage.raw
-        or question.terms_in(f"{passage.entry.topic} {conflict.memory_says}")
-        for passage in about
-    )
-
-
-def _as_entry(passage: Passage, root: Path, project: str | None) -> Entry:
-    """Wrap a passage for the check. The topic has every heading, since "Roadmap" marks a plan."""
-    heading = " › ".join(passage.headings) or Path(passage.path).stem
-    written = times.to_stamp(passage.mtime)
-    return Entry(
-        id=0,
-        topic=heading,
-        summary=passage.claim,
-        project_id=project,
-        category="focus" if "focus" in heading.casefold() else None,
-        origin=Origin("memory-bank", str(root / passage.path), passage.line),
-        created_at=written,
-        updated_at=written,
-    )
 
 
 def _open_questions(
@@ -246,7 +210,7 @@ def _suggested_path(
         if openable(tree.root, path):
             return path
     if bank.files:
-        return f"{FOLDER}/"
+        return f"{BANK_FOLDER}/"
     if "README.md" in files:
         return "README.md"
     folders = Counter(path.partition("/")[0] + "/" for path in tree.files if "/" in path)

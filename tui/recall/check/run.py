@@ -103,18 +103,17 @@ def check_paths(db: Database, name: str, root: Path, in_files: Sequence[Entry] =
 
 
 def check_entries(
-    given: Iterable[Entry], reader: ProjectReader | None, db: Database | None = None
+    given: Iterable[Entry], project: ProjectState | None, db: Database | None = None
 ) -> list[Conflict]:
-    """Check a few entries or unsaved passages within the reader's budget, and store nothing.
+    """Check a few entries or unsaved passages within the project's budget, and store nothing.
 
-    All but global entries are compared with the reader's project. With `db`, dismissed conflicts
+    All but global entries are compared with the project. With `db`, dismissed conflicts
     are left out.
     """
     given, progress = list(given), Progress()
     shared = (entry for entry in given if entry.project_id is None and entry.id)
     own = (entry for entry in given if entry.project_id is not None or not entry.id)
     found, global_profiles = _check_project(shared, None, [], progress)
-    project = ProjectState(reader, progress) if reader else None
     found += _check_project(own, project, global_profiles, progress)[0]
     return sorted(conflicts.undismissed(db, found) if db else found, key=worst_first)
 

@@ -24,6 +24,10 @@ def data_dir() -> Path:
     return Path(platformdirs.user_data_dir("recall", appauthor=False))
 
 
+def cache_dir() -> Path:
+    return Path(platformdirs.user_cache_dir("recall", appauthor=False))
+
+
 def config_path() -> Path:
     return config_dir() / "config.toml"
 

@@ -36,7 +36,7 @@ _LINE_BREAKS = re.compile("[\u2028\u2029]")
 
 def units(text: str) -> list[Unit]:
     """Split a text into units. A list or code stays with the heading or sentence before it."""
-    found = [unit for unit, _ in _units_with_ends(text)]
+    found = [unit for unit, _ in units_with_ends(text)]
     while found and all(p.shape == Shape.HEADING or _TAG.fullmatch(p.text) for p in found[-1]):
         found.pop()  # a trailing heading or tag introduces nothing
     return found
@@ -50,7 +50,7 @@ def is_lead_in(text: str) -> bool:
 def cut_points(text: str) -> list[int]:
     """List the line counts at which a text may be cut: between units, or in a list of no rules."""
     points: list[int] = []
-    for unit, ends in _units_with_ends(text):
+    for unit, ends in units_with_ends(text):
         if not _has_hard_rule(unit):
             pairs = zip(pairwise(unit), ends, strict=False)
             points += (end for (one, two), end in pairs if one.shape == two.shape == Shape.ITEM)
@@ -62,7 +62,7 @@ def _has_hard_rule(unit: Unit) -> bool:
     return any(part.shape != Shape.CODE and is_hard_rule(part.text) for part in unit)
 
 
-def _units_with_ends(text: str) -> list[tuple[Unit, list[int]]]:
+def units_with_ends(text: str) -> list[tuple[Unit, list[int]]]:
     """List each unit with the end line of each of its parts."""
     found: list[tuple[Unit, list[int]]] = []
     for part, end in _parts(text):

@@ -64,13 +64,23 @@ def last_injection(workspace: Workspace, scope: Scope | None = None) -> Injectio
 
 
 def ask(
-    workspace: Workspace, question: str, filters: Filters, progress: Progress | None = None
+    workspace: Workspace,
+    question: str,
+    filters: Filters,
+    progress: Progress | None = None,
+    tool: str = "builtin",
 ) -> "Answer":
-    from recall.ask.run import ask as answer
+    """Answer a question. With a `tool`, that also phrases the answer."""
+    from recall.ask import run
 
     if progress:
         update_index(workspace, progress)
-    return answer(workspace.db, question, filters, _folder(workspace, filters))
+    answer = run.ask(workspace.db, question, filters, _folder(workspace, filters), progress)
+    if tool == "builtin" or not answer.answered:
+        return answer
+    from recall.ask.phrasing import phrase
+
+    return phrase(question, answer, tool, workspace.config.tool_timeout, progress or Progress())
 
 
 def task_package(

@@ -86,6 +86,8 @@ def _migrate(file: Database) -> None:
     file.execute("BEGIN IMMEDIATE")
     try:
         for target in range(version_of(file) + 1, VERSION + 1):
+            if target == 1:
+                migrations.run_script(file, "side_index.sql")
             migrations.run_script(file, f"conversations/v{target}.sql")
         file.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         file.execute(f"PRAGMA user_version = {VERSION}")

@@ -118,6 +118,13 @@ def messages(file: Database, number: int) -> list[Message]:
     return list(map(_message, rows))
 
 
+def spoken_messages(file: Database, number: int) -> list[Message]:
+    """List what the person and the agents said in a conversation, without the tool calls."""
+    kinds = "('person', 'agent', 'choice', 'proposal', 'report')"
+    sql = f"{_MESSAGE} WHERE conversation = ? AND kind IN {kinds} ORDER BY at, id"
+    return list(map(_message, file.rows(sql, number)))
+
+
 def messages_by_id(file: Database, ids: Iterable[int]) -> dict[int, Message]:
     rows = file.rows(f"{_MESSAGE} WHERE id {IN_LIST}", json_list(ids))
     return {message.id: message for message in map(_message, rows)}

@@ -1,12 +1,12 @@
-"""Split notes and entries into passages: single statements that can be cited and quoted."""
+"""Split a memory bank's notes into single statements, for its routing and for the overview."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from recall.model import times
+from recall.mend.masking import masked_lines
 from recall.model.conflict import Conflict
 from recall.model.entry import Entry
 from recall.model.secrets import mask
@@ -27,10 +27,10 @@ _MAX_CLAIM_LENGTH = 2_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Passage:
+class Statement:
     """One statement: `raw` as it is written, and `claim` without its markup.
 
-    `headings` are those above it, and `columns` is the header row if it is in a table.
+    `headings` are those above it.
     """
 
     claim: str
@@ -38,25 +38,13 @@ class Passage:
     headings: tuple[str, ...]
     path: str
     mtime: datetime
-    columns: str = ""
     line: int = 0
     entry: Entry | None = None
-    is_summary: bool = False
-
-    @property
-    def on_one_subject(self) -> bool:
-        """Whether its source is about its title throughout, as an entry or a details/ note is."""
-        return self.entry is not None or self.path.count("/") > 2
 
     def is_subject_of(self, conflict: Conflict) -> bool:
         if self.entry:
             return conflict.entry_id == self.entry.id
         return conflict.memory_path == f"{self.path}:{self.line}"
-
-    def is_other_side_of(self, conflict: Conflict) -> bool:
-        if self.entry:
-            return conflict.other_id == self.entry.id
-        return conflict.source_path == f"{self.path}:{self.line}"
 
 
 def file_stem(path: str) -> str:
@@ -70,40 +58,24 @@ def modified_at(path: Path) -> datetime | None:
         return None
 
 
-def file_passages(root: Path, path: str, text: str) -> list[Passage]:
-    document = markdown.parse(mask(text).text)
+def file_statements(root: Path, path: str, text: str) -> list[Statement]:
+    document = markdown.parse("\n".join(masked_lines(text)))
     body = markdown.without_comments(markdown.without_generated(document.body))
     title = document.front.text("title", "name")
     mtime = modified_at(root / path) or datetime.now(UTC)
-    return list(_split_passages(body, (title,) if title else (), path, mtime, document.line))
+    return list(_split(body, (title,) if title else (), path, mtime, document.line))
 
 
-def entry_passages(entry: Entry, root: Path | None) -> list[Passage]:
-    """List an entry's summary, then the statements of its details."""
-    summary, details = mask(entry.summary).text, mask(entry.details or "").text
-    stored = f"recall:#{entry.id}", times.from_stamp(entry.updated_at) or datetime.now(UTC)
-    mirrored = _mirrored_file(entry, root)
-    path, mtime = mirrored or stored
-    headings = (mask(entry.topic).text,)
-    passages = [replace(p, entry=entry) for p in _split_passages(details, headings, path, mtime)]
-    # A mirror's summary is made from its details, and is not a quotation from the file.
-    if passages and mirrored:
-        return passages
-    first = Passage(claim=one_line(summary), raw=summary, headings=headings, path=path, mtime=mtime)
-    return [replace(first, entry=entry, is_summary=True), *passages]
-
-
-def _mirrored_file(entry: Entry, root: Path | None) -> tuple[str, datetime] | None:
-    """Return the path and modification time of the Markdown file that an entry mirrors."""
-    if entry.origin is None or not entry.mirrored:
-        return None
-    file = Path(entry.origin.path)
-    mtime = modified_at(file)
-    if mtime is None or file.suffix.lower() not in (".md", ".markdown"):
-        return None
-    if root and file.is_relative_to(root):
-        return file.relative_to(root).as_posix(), mtime
-    return str(file), mtime
+def entry_statement(entry: Entry) -> Statement:
+    summary, topic = mask(entry.summary).text, mask(entry.topic).text
+    return Statement(
+        claim=one_line(summary),
+        raw=summary,
+        headings=(topic,),
+        path=f"recall:#{entry.id}",
+        mtime=datetime.now(UTC),
+        entry=entry,
+    )
 
 
 @dataclass(slots=True)
@@ -115,9 +87,9 @@ class _Block:
     columns: str = ""
 
 
-def _split_passages(
+def _split(
     text: str, above: tuple[str, ...], path: str, mtime: datetime, first_line: int = 0
-) -> Iterator[Passage]:
+) -> Iterator[Statement]:
     lines = text.split("\n")
     for section in markdown.sections(text, first_line=0):
         if not section.text:
@@ -126,11 +98,10 @@ def _split_passages(
         start = next(i for i in range(section.line, len(lines)) if lines[i].strip() == opening)
         headings = (*above, *section.parents, section.title)
         for block, lead_in, claim in _claims(_blocks(section.text)):
-            yield Passage(
+            yield Statement(
                 claim=claim,
                 raw=block.text,
                 headings=tuple(dict.fromkeys(filter(None, (*headings, lead_in)))),
-                columns=block.columns,
                 path=path,
                 mtime=mtime,
                 line=first_line + start + block.index,

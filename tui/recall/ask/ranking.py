@@ -1,0 +1,152 @@
+"""Rank passages against a question, and judge whether each bears on it or answers it."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recall.ask.evidence import statements_of
+from recall.ask.question import Intent, Question, QuestionTerm
+from recall.model.passage import Passage, PassageKind
+from recall.search import bm25
+from recall.search.passages import PassageIndex
+from recall.store.connection import Database
+from recall.text.terms import UNSPACED_RUN, stem, stems
+
+_Values = NDArray[np.float64]
+
+# How likely each kind is to hold the answer, for each Intent in its order.
+_PRIORS = {
+    PassageKind.MEMORY: (1.1, 1.0, 0.85, 0.6),
+    PassageKind.GUIDE: (1.1, 0.9, 0.7, 0.5),
+    PassageKind.DOC: (1.0, 0.9, 0.7, 0.5),
+    PassageKind.DECISION: (1.0, 1.15, 1.15, 1.0),
+    PassageKind.RECORD: (0.65, 0.85, 0.85, 0.75),
+    PassageKind.ASIDE: (0.75, 0.7, 0.6, 0.4),
+    PassageKind.MANIFEST: (0.9, 0.5, 0.5, 0.4),
+    PassageKind.COMMIT: (0.55, 1.0, 1.1, 1.1),
+    PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6),
+}
+_SHORTLIST = 40
+_GENERIC_SHARE, _NEAR_SHARE = 0.4, 0.6
+_COVERAGE_POWER = 0.7
+_PAIR_SHARE = 0.15  # of a word, for two that stand side by side as in the question
+_ONE_SENTENCE_GAIN, _REASON_GAIN, _CODE_GAIN = 0.5, 0.25, 0.1
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|so that|due to|caus\w+|reasons?|rationale|why|motivation|problem"
+    r"|otherwise|avoid\w*|prevent\w*|in order to|therefore)\b|, so\b|因为|原因|避免|为了"
+)
+# A word is weighed as if among this many more passages, or in a small store none would be rare.
+_UNSEEN_PASSAGES = 500
+_RARE_NAME = 0.01  # of the passages
+# The share of the question that a passage must cover to bear on it, to answer it, and to answer it
+# although it lacks a word that the project never uses.
+_BEARS, _ANSWERS, _ANSWERS_ANYWAY = 0.3, 0.4, 0.7
+
+
+class RankedPassage(NamedTuple):
+    passage: Passage
+    score: float
+    terms: frozenset[QuestionTerm]
+    answers: bool
+
+
+class _TermMatches:
+    """For each term of a question, its score in each slot and its weight in the question."""
+
+    def __init__(self, question: Question, index: PassageIndex) -> None:
+        table = index.table
+        found = [
+            index.word(term.name or term.word, term.words, term.near_words, question.language)
+            for term in question.terms
+        ]
+        question.add_corrections(index.corrections)
+        self.terms = terms = question.terms
+        scores = np.array([scores for scores, _ in found])
+        exact = np.array([as_asked for _, as_asked in found])
+        counts, with_near = exact.sum(1), (scores > 0).sum(1)
+
+        def rarity(matching: NDArray[np.int64]) -> _Values:
+            return np.array([bm25.idf(n, table.count + _UNSEEN_PASSAGES) for n in matching])
+
+        # Of the pairs of characters in a Chinese question, many only straddle two words.
+        is_pair = np.array([bool(UNSPACED_RUN.match(term.word)) for term in terms])
+        is_weak = np.array([term.generic for term in terms]) | is_pair & (counts == 0)
+        # A word is less telling than its rarity says if the project has another for the same.
+        self.weights = np.where(is_weak, _GENERIC_SHARE, 1) * rarity((counts + with_near) // 2)
+        self.presence = np.maximum(exact, (scores > 0) * _NEAR_SHARE)
+        self.coverage: _Values = self.weights @ self.presence / self.weights.sum()
+        self.scores: _Values = self.weights / rarity(counts) @ scores
+        self._unknown = (counts == 0) & ~is_weak
+        is_name = np.array([bool(term.name) for term in terms])
+        self._needed = is_name & (counts <= _RARE_NAME * table.count + 1)
+        self._subjects = ~is_weak
+
+    def bears(self) -> NDArray[np.bool_]:
+        """Flag the passages that have the question's rare names, and more than one stray word."""
+        has = self.presence > 0
+        subjects = int(self._subjects.sum())
+        enough = has[self._subjects].sum(0) >= min(subjects, 1 + (subjects > 2))
+        covers = self.coverage >= (_BEARS if subjects else _ANSWERS_ANYWAY)
+        flags: NDArray[np.bool_] = has[self._needed].all(0) & enough & covers
+        return flags
+
+    def answers(self, slot: int) -> bool:
+        has = self.presence[:, slot] > 0
+        if has[self._subjects].sum() < min(self._subjects.sum(), 2):
+            return False
+        return bool(self.coverage[slot] >= (_ANSWERS_ANYWAY if self._unknown.any() else _ANSWERS))
+
+
+def rank(
+    cache: Database,
+    question: Question,
+    more: Sequence[Passage],
+    admit: Callable[[Passage], Passage | None],
+) -> list[RankedPassage]:
+    """List the passages that bear on a question, the best first. `admit` may reject or alter one."""
+    with cache.snapshot():
+        index = PassageIndex(cache, more)
+        table = index.table
+        if not (question.terms and table.count):
+            return []
+        matches = _TermMatches(question, index)
+        scores = matches.scores
+        for first, second in pairwise(term.word for term in question.terms):
+            together = index.with_pair(first, second) & table.live
+            scores[together] += _PAIR_SHARE * bm25.idf(int(together.sum()), table.count)
+        priors = np.array([_PRIORS[kind][question.intent] for kind in sorted(_PRIORS)])
+        scores *= matches.coverage**_COVERAGE_POWER * priors.take(table.columns["level"])
+        slots = matches.bears().nonzero()[0]
+        newest = -table.columns["created"][slots].astype(np.int64)
+        slots = slots[np.lexsort((newest, -scores[slots]))[:_SHORTLIST]]
+        passages = index.passages(slots.tolist())
+    found = []
+    for slot, read in zip(slots, passages, strict=True):
+        if passage := read and admit(read):
+            score = scores[slot] * _gain(question, matches.weights, passage)
+            present = zip(question.terms, matches.presence[:, slot], strict=True)
+            terms = frozenset(term for term, share in present if share)
+            found.append(RankedPassage(passage, score, terms, matches.answers(slot)))
+    return sorted(found, key=lambda each: -each.score)
+
+
+def _gain(question: Question, weights: _Values, passage: Passage) -> float:
+    """Favour a passage that has the words in one sentence, and that has the form of an answer."""
+    near = [set(map(stem, term.near_words)) for term in question.terms]
+
+    def covered(statement: str) -> float:
+        words = set(stems(f"{passage.title} {statement}"))
+        shares = [
+            1 if term.stems & words else _NEAR_SHARE * bool(others & words)
+            for term, others in zip(question.terms, near, strict=True)
+        ]
+        return float(weights @ shares / weights.sum())
+
+    gain = 1 + _ONE_SENTENCE_GAIN * max(map(covered, statements_of(passage.text) or [""]))
+    if question.intent in (Intent.WHY, Intent.WHY_CHANGED) and _REASON.search(passage.whole):
+        return gain * (1 + _REASON_GAIN)
+    return gain * (1 + _CODE_GAIN * (question.intent is Intent.HOW and "`" in passage.whole))

@@ -1,0 +1,183 @@
+"""Find the entries and the messages that may answer a question, and split them into passages."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from recall.ask.memory_bank import is_listing
+from recall.ask.project_texts import kind_of
+from recall.ask.question import Question
+from recall.ask.splitting import split_passages
+from recall.ask.statements import MAX_FILE_BYTES, modified_at
+from recall.model import times
+from recall.model.conversation import Conversation, Message, MessageKind
+from recall.model.entry import Entry
+from recall.model.errors import StoreError
+from recall.model.links import SUPERSEDES
+from recall.model.passage import Passage, PassageKind
+from recall.model.secrets import mask
+from recall.model.text import one_line, shorten
+from recall.model.view import Archived, Filters, View
+from recall.search.engine import search
+from recall.store import entries, graph
+from recall.store.connection import Database, translate_errors
+from recall.store.conversations import reading
+from recall.store.conversations.opening import existing_file, path_beside
+from recall.text.overlap import is_excerpt
+
+_MAX_ENTRIES, _MAX_HITS = 30, 100
+_MAX_SUPERSEDES_CHAIN = 10
+_MAX_CONVERSATIONS, _MESSAGES_OF_EACH = 8, 5
+_MAX_MESSAGE = 5_000  # characters
+_SHORT_PROMPT = 300
+
+
+def entry_passages(
+    db: Database, question: Question, filters: Filters, root: Path | None, read: set[str]
+) -> Iterator[Passage]:
+    """Split the best entries, or their successors. Mirrors of the files in `read` are left out."""
+    hits = search(db, View(question.query, filters), limit=0).ids(db, 0, _MAX_HITS)
+    taken: set[int] = set()
+    for hit in entries.many(db, hits, MAX_FILE_BYTES):
+        entry = _successor(db, hit, filters)
+        if entry is None or entry.id in taken or len(taken) == _MAX_ENTRIES:
+            continue
+        source = _source_of(entry, root)
+        if source.place not in read and not is_listing(source.place):
+            taken.add(entry.id)
+            about = [*entry.tags, entry.category or ""]
+            about += [] if entry is hit else [hit.topic, hit.summary]
+            yield from _split_entry(entry, source._replace(above=_line(" ".join(about))))
+
+
+def _line(text: str) -> str:
+    return one_line(mask(text).text)
+
+
+def _source_of(entry: Entry, root: Path | None) -> Passage:
+    """Cite a mirrored note by its file, and any other entry by its id."""
+    is_decision = entry.category == "decision"
+    kind = PassageKind.DECISION if is_decision else PassageKind.MEMORY
+    kind = PassageKind.RECORD if entry.category == "hand-off" else kind
+    place, line, time = f"recall:#{entry.id}", 0, times.from_stamp(entry.updated_at)
+    if entry.origin and entry.mirrored and entry.origin.is_note:
+        file = Path(entry.origin.path)
+        if modified := modified_at(file):
+            in_project = root and file.is_relative_to(root)
+            place = (file.relative_to(root) if root and in_project else file).as_posix()
+            line, time = entry.origin.line or 1, modified
+            kind = PassageKind.RECORD if kind_of(file.name) is PassageKind.RECORD else kind
+    seconds = int(time.timestamp()) if time else 0
+    return Passage(kind, place, line, seconds, _line(entry.topic), "", "", entry)
+
+
+def _split_entry(entry: Entry, source: Passage) -> list[Passage]:
+    summary, details = mask(entry.summary).text, mask(entry.details or "").text
+    # A mirror's summary is made from its details, and is no quotation from the file.
+    is_repeat = details and (source.is_in_file or is_excerpt(summary, details))
+    text = details if is_repeat else f"{summary}\n\n{details}".strip()
+    passages = list(split_passages(text, source))
+    return passages or [
+        source._replace(title=shorten(source.title, 120), text=shorten(summary, 600))
+    ]
+
+
+def _successor(db: Database, entry: Entry, filters: Filters) -> Entry | None:
+    """Follow `supersedes` links to the current entry. Return None if the filters exclude it."""
+    for _ in range(_MAX_SUPERSEDES_CHAIN):
+        if not entry.superseded:
+            return entry
+        links = graph.links_touching(db, [entry.id])
+        newer = {link.source_id for link in links if link.relation_type == SUPERSEDES} - {entry.id}
+        ids = entries.matching_ids(db, replace(filters, ids=tuple(newer)), limit=1)
+        if not ids:
+            return None
+        (entry,) = entries.many(db, ids, MAX_FILE_BYTES)
+    return None
+
+
+class Mirrors:
+    """The entries that mirror a project's files. Each file's are read when it is first met."""
+
+    def __init__(self, db: Database, root: Path | None) -> None:
+        self._db, self._root = db, root
+        self._by_file: dict[str, Sequence[Entry]] = {}
+
+    def attach(self, passage: Passage) -> Passage | None:
+        """Give a file's passage its entry. Return None if the user has retired or edited that."""
+        if self._root is None or passage.entry or not passage.is_in_file:
+            return passage
+        if passage.place not in self._by_file:
+            path = str(self._root / passage.place)
+            ids = entries.matching_ids(
+                self._db, Filters(origin_path=path, archived=Archived.INCLUDE)
+            )
+            self._by_file[passage.place] = entries.many(self._db, ids, MAX_FILE_BYTES)
+        opening = next((line for line in passage.text.split("\n") if len(line) > 12), passage.text)
+        above = [e for e in self._by_file[passage.place] if _first_line(e) <= passage.line]
+        entry = max(above, key=lambda entry: (_first_line(entry), not entry.archived), default=None)
+        if entry is None:
+            return passage
+        if not entry.mirrored or entry.superseded:
+            return None
+        # The file may have changed since the last sync.
+        holds_it = one_line(opening) in one_line(f"{entry.summary} {entry.details}")
+        if not holds_it:
+            return passage
+        return None if entry.archived else passage._replace(entry=entry)
+
+
+def _first_line(entry: Entry) -> int:
+    return (entry.origin and entry.origin.line) or 1
+
+
+def conversation_passages(db: Database, question: Question, filters: Filters) -> list[Passage]:
+    """Split the best messages of the best conversations. A damaged file gives none."""
+    with suppress(StoreError), translate_errors(path_beside(db.path)):
+        if file := existing_file(db):
+            from recall.conversations.finding import search as search_conversations
+
+            found = search_conversations(db, View(question.query, filters))
+            return [
+                passage
+                for conversation in reading.many(file, found.numbers[:_MAX_CONVERSATIONS])
+                for prompt, reply in _exchanges(file, conversation, found.passages)
+                for passage in _split_message(conversation, prompt, reply)
+            ]
+    return []
+
+
+def _exchanges(
+    file: Database, conversation: Conversation, matching: Callable[[int], list[int]]
+) -> Iterator[tuple[str, Message]]:
+    """Yield the best things that were said, each with the short prompt that it replies to.
+
+    A prompt that matches stands for the agent's last word on it.
+    """
+    ids = matching(conversation.number)
+    spoken = reading.spoken_messages(file, conversation.number)
+    places = {message.id: place for place, message in enumerate(spoken)}
+    prompts = [place for place, each in enumerate(spoken) if each.kind == MessageKind.PERSON]
+    chosen: dict[int, None] = {}
+    for place in [places[each] for each in ids if each in places][:_MESSAGES_OF_EACH]:
+        chosen[place] = None
+        if place in prompts:
+            chosen[next((later for later in prompts if later > place), len(spoken)) - 1] = None
+    for place in chosen:
+        before = max((earlier for earlier in prompts if earlier <= place), default=place)
+        prompt = "" if before == place else spoken[before].text
+        yield prompt if len(prompt) <= _SHORT_PROMPT else "", spoken[place]
+
+
+def _split_message(conversation: Conversation, prompt: str, message: Message) -> Iterator[Passage]:
+    at = times.from_stamp(message.at or conversation.updated_at)
+    seconds = int(at.timestamp()) if at else 0
+    source = Passage(
+        PassageKind.CONVERSATION, conversation.id, 0, seconds, "", one_line(prompt), ""
+    )
+    text = f"{message.text}\n\n{message.output}".strip()[:_MAX_MESSAGE]
+    for passage in split_passages(text, source._replace(above="")):
+        is_a_question = message.kind == MessageKind.PERSON and "?" in passage.text
+        if not is_a_question:
+            yield passage._replace(line=message.id, above=f"{source.above}\n{passage.above}")
