@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recall.check.project_state import ProjectState
 from recall.check.rules.packages import admits
 from recall.check.run import check, check_entries
 from recall.codebase.files import ProjectReader
 from recall.model.conflict import ConflictKind, Fix, Severity, Trust
 from recall.model.entry import Entry, Origin
+from recall.model.progress import Progress
 from recall.model.view import EVERYTHING
 from recall.sources.sync.run import sync
 from recall.store.projects import identify
@@ -183,7 +185,7 @@ def test_unsaved_passages_are_checked_within_the_callers_budget(root):
     given = [passage(root, text, line) for line, text in enumerate(texts, 1)]
 
     reader = ProjectReader(root, max_files=3, max_bytes=50 * 1024)
-    conflicts = check_entries(given, reader)
+    conflicts = check_entries(given, ProjectState(reader, Progress()))
 
     assert [(c.entry_id, c.memory_path, c.kind) for c in conflicts] == [
         (None, "memory-bank/MEMORY.md:1", ConflictKind.DEPENDENCY_DROPPED),
@@ -191,7 +193,7 @@ def test_unsaved_passages_are_checked_within_the_callers_budget(root):
     ]
     assert reader.opened == ["package.json", "src/cache.py"]
     assert reader.skipped == {"src/big.py": "is over 50 KB"}
-    assert check_entries(given, ProjectReader(root, max_files=0)) == []
+    assert check_entries(given, ProjectState(ProjectReader(root, max_files=0), Progress())) == []
 
 
 def test_the_reader_says_why_it_skipped_a_file(root, home):
@@ -234,11 +236,21 @@ def test_no_text_breaks_the_check_or_makes_up_a_conflict(root):
     @settings(max_examples=40)
     @given(st.lists(st.sampled_from([*pieces.split(" "), " "]), min_size=30, max_size=80))
     def survives(parts):
-        assert check_entries([passage(root, "".join(parts))], ProjectReader(root)) == []
+        assert (
+            check_entries(
+                [passage(root, "".join(parts))], ProjectState(ProjectReader(root), Progress())
+            )
+            == []
+        )
 
     survives()
     for unit in ("a", "a/", "`", "(", "a.", "a_", "9,", "[", " ", "~", "no ", "<!--", "- a\n"):
-        assert check_entries([passage(root, unit * 5_000)], ProjectReader(root)) == []
+        assert (
+            check_entries(
+                [passage(root, unit * 5_000)], ProjectState(ProjectReader(root), Progress())
+            )
+            == []
+        )
 
 
 @pytest.mark.parametrize(

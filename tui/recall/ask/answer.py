@@ -4,8 +4,6 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import yaml
-
 from recall.model.conflict import Conflict
 from recall.model.passage import Passage
 from recall.model.secrets import mask, masked_line
@@ -211,5 +209,7 @@ def _scalar(value: str | int | None) -> str:
     """Write a YAML scalar. Text is quoted, so `no` and dates stay text, and fences are escaped."""
     if not isinstance(value, str):
         return "null" if value is None else str(value)
+    import yaml
+
     quoted: str = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=float("inf"))
     return _FENCE.sub(lambda run: f"\\x{ord(run[0][0]):x}" * len(run[0]), quoted.rstrip("\n"))

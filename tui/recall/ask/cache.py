@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
@@ -13,9 +14,14 @@ from typing import TypeVar
 
 from recall import __version__
 from recall.ask import project_texts
-from recall.codebase.files import FileTree, ProjectReader
+from recall.check.project_state import BUDGETED_COMMITS
+from recall.codebase.files import ProjectReader
+from recall.codebase.git_history import GitHistory
+from recall.codebase.manifests import MANIFEST_PATTERNS
+from recall.codebase.paths import SOURCE_PATTERNS
 from recall.model.errors import StoreBusy, StoreError
 from recall.model.progress import Progress
+from recall.model.secrets import mask
 from recall.search.indexer import index_batch
 from recall.store import index, passage_cache
 from recall.store.connection import Database, translate_errors
@@ -25,7 +31,7 @@ from recall.system.config import cache_dir
 T = TypeVar("T")
 
 MAX_DOC_BYTES = 1024 * 1024
-_FORMAT = 1  # raise it when passages are split, masked or indexed in another way
+_FORMAT = 2  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300
@@ -39,7 +45,9 @@ def cache_path(root: Path) -> Path:
     return cache_dir() / "passages" / f"{name}.db"
 
 
-def with_passages(tree: FileTree | None, progress: Progress, use: Callable[[Database], T]) -> T:
+def with_passages(
+    root: Path | None, files: Sequence[str], progress: Progress, use: Callable[[Database], T]
+) -> T:
     """Bring the project's cache up to date and call `use` on it.
 
     A damaged or outdated file is made anew. Where none can be written, one in memory stands in.
@@ -47,15 +55,15 @@ def with_passages(tree: FileTree | None, progress: Progress, use: Callable[[Data
 
     def attempt(path: Path | None) -> T:
         with translate_errors(path or Path()), closing(passage_cache.connect(path, _VERSION)) as db:
-            if tree:
-                _update(db, tree, progress)
+            if root:
+                _update(db, root, files, progress)
             return use(db)
 
-    if tree:
-        path = cache_path(tree.root)
+    if root:
+        path = cache_path(root)
         if not os.path.lexists(path):
             _delete_unused(path.parent)
-        with suppress(StoreBusy, OSError, *_DAMAGE):
+        with suppress(OSError, *_DAMAGE):
             try:
                 return attempt(path)
             except StoreBusy:
@@ -66,6 +74,39 @@ def with_passages(tree: FileTree | None, progress: Progress, use: Callable[[Data
     return attempt(None)
 
 
+class CachedHistory(GitHistory):
+    """A history that keeps in the cache what git says about commits, for as long as HEAD stays."""
+
+    def __init__(self, root: Path, progress: Progress) -> None:
+        super().__init__(root, progress, BUDGETED_COMMITS)
+        self._head = project_texts.head_of(root)
+
+    def run(self, *arguments: str) -> str:
+        if not self._head or arguments[0] not in ("log", "rev-list") or "--all" in arguments:
+            return super().run(*arguments)
+        head, command = self._head, hashlib.sha256(repr(arguments).encode()).hexdigest()
+        output = self._on_cache(lambda cache: passage_cache.git_output(cache, head, command))
+        if isinstance(output, str):
+            return output
+        # Field by field, since a marker must not swallow the next commit or file name.
+        parts = re.split("([\0\x01])", super().run(*arguments))
+        masked = "".join(mask(part).text if len(part) > 1 else part for part in parts)
+        self._on_cache(lambda cache: passage_cache.save_git_output(cache, head, command, masked))
+        return masked
+
+    def prepare(self) -> None:
+        """At a project's first question, ask git all that the check of a later one may need."""
+        if self._head and self._on_cache(passage_cache.has_git_outputs) is False:
+            self._progress.begin("Reading the history")
+            _ = self.deletions, [*self.hunks(MANIFEST_PATTERNS), *self.hunks(SOURCE_PATTERNS)]
+
+    def _on_cache(self, use: Callable[[Database], T]) -> T | None:
+        path = cache_path(self.root)
+        with suppress(OSError, *_DAMAGE), closing(passage_cache.connect(path, _VERSION)) as cache:
+            return use(cache)
+        return None
+
+
 def _delete_unused(folder: Path) -> None:
     """Delete the caches that have not changed for two months, as those of deleted projects."""
     with suppress(OSError):
@@ -74,9 +115,9 @@ def _delete_unused(folder: Path) -> None:
                 file.unlink()
 
 
-def _update(cache: Database, tree: FileTree, progress: Progress) -> None:
-    _update_files(cache, tree, progress)
-    _update_commits(cache, tree.root, progress)
+def _update(cache: Database, root: Path, files: Sequence[str], progress: Progress) -> None:
+    _update_files(cache, root, files, progress)
+    _update_commits(cache, root, progress)
     if index.state(cache).has_pending:
         passage_cache.reset_index_if_mostly_outdated(cache)
         progress.begin("Indexing passages")
@@ -85,21 +126,22 @@ def _update(cache: Database, tree: FileTree, progress: Progress) -> None:
             progress.report(max(total - index.pending_count(cache), 0), total)
 
 
-def _update_files(cache: Database, tree: FileTree, progress: Progress) -> None:
+def _update_files(cache: Database, root: Path, files: Sequence[str], progress: Progress) -> None:
     known, found = passage_cache.stamps(cache, of_commits=False), {}
-    for path in project_texts.readable_files(tree):
+    for path in files:
         with suppress(OSError):
-            status = os.stat(f"{tree.root}/{path}")  # noqa: PTH116 (thousands of Paths are slow)
+            status = os.stat(f"{root}/{path}")  # noqa: PTH116 (thousands of Paths are slow)
             found[path] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
     passage_cache.forget(cache, False, [path for path in known if path not in found])
     changed = [path for path, stamp in found.items() if known.get(path) != stamp]
-    reader = ProjectReader(tree.root, max_bytes=MAX_DOC_BYTES)
+    reader = ProjectReader(root, max_bytes=MAX_DOC_BYTES)
 
     def read(path: str) -> Source:
         text, modified = reader.read_and_forget(path) or "", int(found[path].split()[0]) // 10**9
         return path, found[path], project_texts.file_passages(path, text, modified)
 
-    progress.begin("Reading the docs")
+    if changed:
+        progress.begin("Reading the docs")
     _save(cache, False, map(read, changed), len(changed), progress)
 
 

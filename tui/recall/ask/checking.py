@@ -33,7 +33,7 @@ class AnswerChecker:
         return self._check([each.entry for each in statements if each.entry], unsaved)
 
     def of_passages(self, passages: Sequence[Passage]) -> list[list[Conflict]]:
-        """List each passage's conflicts. A commit or a conversation tells of its day: it has none."""
+        """List each passage's conflicts. Commits and conversations tell of their day: none."""
         unsaved = [
             self._as_entry(p.place, p.line, p.moment, [*p.above.split("\n"), p.title], p.text)
             for p in passages

@@ -8,6 +8,7 @@ from recall.ask.memory_bank import BankContents, points_at
 from recall.ask.project_texts import BANK_FOLDER, dependency_title, is_prose
 from recall.ask.question import Question
 from recall.ask.statements import MAX_FILES, modified_at
+from recall.check.project_state import ProjectState
 from recall.codebase.files import FileTree, ProjectReader
 from recall.codebase.manifests import DependencyRole, Manifest, manifest_paths, parse_manifest
 from recall.mend.masking import masked_lines
@@ -33,14 +34,11 @@ class CodeEvidence:
 
 
 def read_code(
-    reader: ProjectReader,
-    tree: FileTree,
-    bank: BankContents,
-    question: Question,
-    evidence: Sequence[Passage],
+    project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
 ) -> CodeEvidence:
-    manifests = _top_manifests(reader, tree)
-    sources = list(_source_lines(reader, tree, bank, question, evidence))
+    reader = project.reader
+    manifests = _top_manifests(reader, project.tree)
+    sources = list(_source_lines(project, bank, question, evidence))
     passages = [*_dependency_lines(reader, manifests, question), *sources]
     cited = {passage.location for passage in evidence}
     return CodeEvidence(manifests, [p for p in passages if p.location not in cited][:_MAX_PASSAGES])
@@ -69,18 +67,15 @@ def _dependency_lines(
 
 
 def _source_lines(
-    reader: ProjectReader,
-    tree: FileTree,
-    bank: BankContents,
-    question: Question,
-    evidence: Sequence[Passage],
+    project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
 ) -> Iterator[Passage]:
     """Yield the best-matching line of each of the first source files that memory points at."""
+    reader = project.reader
     wanted = len(reader.opened) + _MAX_SOURCES
     names = {
         name for passage in evidence for name in _IDENTIFIER.findall(_PATH.sub("", passage.text))
     }
-    for path in dict.fromkeys(_named_files(tree, bank, question, evidence)):
+    for path in dict.fromkeys(_named_files(project, bank, question, evidence)):
         if len(reader.opened) >= wanted:
             return
         if path in reader.opened:
@@ -99,19 +94,18 @@ def _line_score(line: str, question: Question, names: set[str]) -> float:
 
 
 def _named_files(
-    tree: FileTree, bank: BankContents, question: Question, evidence: Sequence[Passage]
+    project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
 ) -> Iterator[str]:
     """Yield the files that the evidence cites, then those that the routing rules lead to."""
     for passage in evidence[:_CITING_PASSAGES]:
         for written in _PATH.findall(passage.text):
-            ending = "/" + written.removeprefix("./")
-            found = [path for path in tree.files if path.endswith(ending) or path == ending[1:]]
-            if len(found) == 1 and not is_prose(found[0]):
+            found = project.paths.ending_in(written.removeprefix("./"))
+            if len(found) == 1 and not is_prose(found[0]) and found[0] in project.paths.files:
                 yield found[0]
     for target in sorted(bank.routes, key=lambda target: -len(bank.routes[target])):
         if not bank.routes[target] or target.startswith(BANK_FOLDER):
             continue
-        found = [path for path in tree.files if points_at(target, path)]
+        found = [path for path in project.tree.files if points_at(target, path)]
         # A target that is not among the project's files is refused by the reader, which says why.
         yield max(found, key=lambda path: len(question.terms_in(path)), default=target)
 

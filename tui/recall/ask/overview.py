@@ -38,6 +38,7 @@ _DATE_CELL = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _NAME = re.compile(r"[\w@][\w./-]*\w")
 _MAX_SHOWN = 3
 _MAX_CHECKED = 12
+_MAX_RULES_CHECKED = 6
 _STACK_ITEMS = 8
 _MAX_NAME_WORDS = 3
 
@@ -74,7 +75,7 @@ def find_statements(
         purpose=_under_heading(bank, _PROJECT, "projectbrief", "brief") or stored("overview"),
         focus=focus[:_MAX_SHOWN] or stored("focus", "hand-off"),
         stack=_under_heading(bank, _STACK, "techcontext", "tech")[:_MAX_CHECKED] or stored("tech"),
-        constraints=rules[:_MAX_CHECKED],
+        constraints=rules[:_MAX_RULES_CHECKED],
     )
 
 

@@ -24,10 +24,8 @@ from recall.text import markdown
 BANK_FOLDER = "memory-bank"
 _MAX_DOCS, _MAX_MANIFESTS = 3_000, 30
 _MAX_MESSAGE = 4_000  # characters; the rest of a long message lists changes and tests
-_PROSE = re.compile(
-    r"(?i)\.(?:md|mdx|mdc|markdown|rst|adoc)$|(?:^|/)(?:readme(?:\.txt)?|\.\w+rules)$"
-    r"|^docs?/(?!.*requirements).*\.txt$"
-)
+_PROSE_ENDINGS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
+_PLAIN_NAMES = ("/readme", "/readme.txt", "/.cursorrules", "/.clinerules", "/.windsurfrules")
 _LEGAL = re.compile(r"(?i)(?:^|/)(?:licen[cs]e|copying|notices?|code.of.conduct|third.party)[^/]*$")
 # The first that matches a path gives its kind.
 _KINDS = {
@@ -60,7 +58,9 @@ def readable_files(tree: FileTree) -> list[str]:
 
 
 def is_prose(path: str) -> bool:
-    return bool(_PROSE.search(path))
+    lower = f"/{path.lower()}"
+    is_plain_doc = lower.startswith(("/doc/", "/docs/")) and lower.endswith(".txt")
+    return is_plain_doc or lower.endswith(_PROSE_ENDINGS) or lower.endswith(_PLAIN_NAMES)
 
 
 def is_in_bank(path: str) -> bool:

@@ -145,9 +145,11 @@ class Intent(IntEnum):
 
 
 _INTENTS = {
-    Intent.WHEN: r"\b(?:when (?:did|was|were|have|has)|since when|(?:which|what) commit)\b|什么时候|何时",
+    Intent.WHEN: r"\b(?:when (?:did|was|were|have|has)|since when|(?:which|what) commit)\b"
+    r"|什么时候|何时",
     Intent.WHY_CHANGED: r"\bwhy (?:did|was|were|have|has)|\bwhy\b.*\b(?:any ?more|no longer)\b",
-    Intent.WHY: r"\b(?:why|how come|reasons?|rationale|warum|pourquoi|por qu[eé])\b|为什么|为何|なぜ",
+    Intent.WHY: r"\b(?:why|how come|reasons?|rationale|warum|pourquoi|por qu[eé])\b"
+    r"|为什么|为何|なぜ",
 }
 
 

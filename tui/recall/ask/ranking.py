@@ -30,7 +30,7 @@ _PRIORS = {
     PassageKind.COMMIT: (0.55, 1.0, 1.1, 1.1),
     PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6),
 }
-_SHORTLIST = 40
+_SHORTLIST = 30
 _GENERIC_SHARE, _NEAR_SHARE = 0.4, 0.6
 _COVERAGE_POWER = 0.7
 _PAIR_SHARE = 0.15  # of a word, for two that stand side by side as in the question
@@ -107,7 +107,7 @@ def rank(
     more: Sequence[Passage],
     admit: Callable[[Passage], Passage | None],
 ) -> list[RankedPassage]:
-    """List the passages that bear on a question, the best first. `admit` may reject or alter one."""
+    """List the passages that bear on a question, best first. `admit` may reject or alter one."""
     with cache.snapshot():
         index = PassageIndex(cache, more)
         table = index.table
@@ -138,8 +138,10 @@ def _gain(question: Question, weights: _Values, passage: Passage) -> float:
     """Favour a passage that has the words in one sentence, and that has the form of an answer."""
     near = [set(map(stem, term.near_words)) for term in question.terms]
 
+    in_title = set(stems(passage.title))
+
     def covered(statement: str) -> float:
-        words = set(stems(f"{passage.title} {statement}"))
+        words = in_title.union(stems(statement))
         shares = [
             1 if term.stems & words else _NEAR_SHARE * bool(others & words)
             for term, others in zip(question.terms, near, strict=True)

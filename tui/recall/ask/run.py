@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from recall.ask import evidence, remembered
 from recall.ask.answer import Answer, OpenQuestion
-from recall.ask.cache import with_passages
+from recall.ask.cache import CachedHistory, with_passages
 from recall.ask.checking import AnswerChecker
 from recall.ask.code_evidence import CodeEvidence, read_code
 from recall.ask.memory_bank import BankContents, bank_passages, read_bank
@@ -55,16 +56,19 @@ def ask(
     check_length(question, "question")
     asked, progress = Question(mask(storable(question)).text), progress or Progress()
     reader = ProjectReader(root.resolve(), MAX_FILES, MAX_FILE_BYTES) if root else None
-    project = ProjectState(reader, progress) if reader else None
+    history = CachedHistory(reader.root, progress) if reader else None
+    project = ProjectState(reader, progress, history) if reader else None
     tree = project.tree if project else None
     bank = read_bank(reader, asked) if reader else BankContents([])
     chosen = _choose(_ranked(db, asked, filters, project, bank, progress))
     cited = [each.passage for each in chosen]
-    code = read_code(reader, tree, bank, asked, cited) if reader and tree else CodeEvidence()
+    code = read_code(project, bank, asked, cited) if project else CodeEvidence()
     chosen = chosen[: _MAX_EVIDENCE - len(code.passages)]
     cited = cited[: len(chosen)]
     answered = bool(chosen) and chosen[0].answers
 
+    if history:
+        history.prepare()
     name = _project_name(db, filters, root)
     checker = AnswerChecker(db, project, name)
     statements = find_statements(db, filters, asked, name, bank.statements)
@@ -108,14 +112,15 @@ def _ranked(
     is_narrowed = replace(filters, within=None) != Filters(scope=filters.scope)
     tree = project.tree if project and not is_narrowed else None
     root = project.root if project else None
-    read = {*bank.files_read, *(readable_files(tree) if tree else ())}
+    files = readable_files(tree) if tree else []
     more = [
         *(bank_passages(project.reader, bank) if project else ()),
-        *remembered.entry_passages(db, question, filters, root, read),
+        *remembered.entry_passages(db, question, filters, root, {*bank.files_read, *files}),
         *remembered.conversation_passages(db, question, filters),
     ]
     mirrors = remembered.Mirrors(db, root)
-    return with_passages(tree, progress, lambda cache: rank(cache, question, more, mirrors.attach))
+    ranking = partial(rank, question=question, more=more, admit=mirrors.attach)
+    return with_passages(tree and tree.root, files, progress, ranking)
 
 
 def _choose(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:

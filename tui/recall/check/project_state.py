@@ -28,7 +28,7 @@ _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 _LARGE_TREE = 2_000
 _BUDGETED_MANIFESTS = 4
 _BUDGETED_SOURCES = 2
-_BUDGETED_COMMITS = 200
+BUDGETED_COMMITS = 200
 
 
 class ProjectState:
@@ -38,14 +38,16 @@ class ProjectState:
     manifests, sources and commits are read. Rules add to `wanted` before `scan_code` is called.
     """
 
-    def __init__(self, reader: ProjectReader, progress: Progress):
+    def __init__(
+        self, reader: ProjectReader, progress: Progress, history: GitHistory | None = None
+    ):
         self.root = reader.root
         self.reader = reader
         self.progress = progress
         self.wanted = ScanRequest()
         self.budgeted = reader.max_files is not None
-        depth = _BUDGETED_COMMITS if self.budgeted else MAX_DIFFED_COMMITS
-        self.history = GitHistory(self.root, progress, depth)
+        depth = BUDGETED_COMMITS if self.budgeted else MAX_DIFFED_COMMITS
+        self.history = history or GitHistory(self.root, progress, depth)
 
     @cached_property
     def tree(self) -> FileTree:

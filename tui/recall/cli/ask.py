@@ -26,10 +26,9 @@ Examples:
 @json_option
 def ask_command(words: tuple[str, ...], where: FilterFlags, tool: str, as_json: bool) -> None:
     """Answer a question from memory, docs, git history and conversations."""
-    from recall.workspace import context, conversation_sync
+    from recall.workspace import context
 
     with opened() as workspace, progress_bar() as progress:
-        conversation_sync.refresh(workspace, progress)
         answer = context.ask(workspace, " ".join(words), where.filters(workspace), progress, tool)
         count_accesses(workspace, answer.entry_ids)
     if as_json:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +18,7 @@ MAX_COMMITS = 20_000
 MAX_DIFFED_COMMITS = 2_000
 _MAX_DIFF_CHARACTERS = 100_000_000
 _BATCH_SIZE = 100
+_FEW_NAMES = 50
 _FORMAT = "--format=%x01%h %as %s"
 _PLAIN_DIFF = ("--relative", "--no-color", "--no-ext-diff", "--no-textconv")
 _NAMES = (*_PLAIN_DIFF, "-z", "--name-only", "--no-renames")
@@ -177,16 +178,20 @@ class GitHistory:
         self.load_renames([commit])
         return self._renames[commit].get(path)
 
-    def hunks(self, patterns: Iterable[str]) -> Iterator[Hunk]:
-        """Yield the changes to matching files, newest first, beginning with the working tree."""
+    def hunks(self, patterns: Iterable[str], naming: Collection[str] = ()) -> Iterator[Hunk]:
+        """Yield the changes to matching files, newest first, beginning with the working tree.
+
+        Those that have none of the names in `naming`, if a few are given, may be left out.
+        """
+        naming = naming if len(naming) <= _FEW_NAMES else ()
         paths = ("--", *patterns, *_NO_SECRETS)
         options = (*_PLAIN_DIFF, "-p", "-U0", "-M", "--diff-filter=MDR", "--no-prefix")
-        yield from self._parse_hunks(self.run("diff", *options, "HEAD", *paths))
+        yield from self._parse_hunks(self.run("diff", *options, "HEAD", *paths), naming)
         listed = self.run("rev-list", "--no-merges", f"-{self._max_diffed}", "HEAD", *paths)
         budget = _MAX_DIFF_CHARACTERS
         for batch in _batches(listed.split()):
             log = self.run("log", "--no-walk=unsorted", *options, _FORMAT, *batch, *paths)
-            yield from self._parse_hunks(log)
+            yield from self._parse_hunks(log, naming)
             if (budget := budget - len(log)) < 0:
                 return
 
@@ -206,9 +211,13 @@ class GitHistory:
             found.update(self.run("check-ignore", "--no-index", "--", *batch).split("\n"))
         return found
 
-    def _parse_hunks(self, log: str) -> Iterator[Hunk]:
+    def _parse_hunks(self, log: str, naming: Collection[str]) -> Iterator[Hunk]:
+        if naming and not (naming := [name for name in naming if name in log]):
+            return
         commit, path = Commit(), ""
         for part in re.split(r"\n(?=\x01|diff --git |@@ )", log):
+            if naming and part.startswith("@@") and not any(map(part.__contains__, naming)):
+                continue
             self._progress.check()
             head, *lines = part.split("\n")
             if head.startswith("\x01"):

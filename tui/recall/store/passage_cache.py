@@ -85,6 +85,22 @@ def many(cache: Database, ids: Sequence[int]) -> dict[int, Passage]:
     return {number: Passage(PassageKind(kind), *rest) for number, kind, *rest in rows}
 
 
+def has_git_outputs(cache: Database) -> bool:
+    return bool(cache.value("SELECT 1 FROM git_outputs"))
+
+
+def git_output(cache: Database, head: str, command: str) -> str | None:
+    sql = "SELECT output FROM git_outputs WHERE command = ? AND head = ?"
+    output: str | None = cache.value(sql, command, head)
+    return output
+
+
+def save_git_output(cache: Database, head: str, command: str, output: str) -> None:
+    with cache.transaction(wait=1, derived=True):
+        cache.execute("DELETE FROM git_outputs WHERE head != ?", (head,))
+        cache.execute("REPLACE INTO git_outputs VALUES (?, ?, ?)", (command, head, output))
+
+
 def as_entry(number: int, passage: Passage, mark: int = 0) -> UnindexedEntry:
     """Give a passage the form that the index takes. Its kind stands in for the importance."""
     name = passage.place.rpartition(".")[0].replace("/", " ") if passage.is_in_file else ""

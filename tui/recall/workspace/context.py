@@ -1,11 +1,14 @@
 """What an agent is given: the summary, the start of a conversation, answers and task packages."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.context import layers
 from recall.context.summary import DEFAULT_LIMIT, NOTHING_KNOWN, Summary, summarize
+from recall.model.conversation import SOURCE_NAME
+from recall.model.errors import NotFound, StoreError
 from recall.model.progress import Progress
 from recall.model.view import Filters, Injection, Scope, View
 from recall.store import metadata
@@ -75,12 +78,37 @@ def ask(
 
     if progress:
         update_index(workspace, progress)
+    if metadata.get_setting(workspace.db, SOURCE_NAME):  # spares loading the transcripts' readers
+        from recall.workspace.conversation_sync import refresh
+
+        with suppress(StoreError):  # the other sources do not depend on that file
+            refresh(workspace, progress or Progress())
     answer = run.ask(workspace.db, question, filters, _folder(workspace, filters), progress)
     if tool == "builtin" or not answer.answered:
         return answer
     from recall.ask.phrasing import phrase
 
     return phrase(question, answer, tool, workspace.config.tool_timeout, progress or Progress())
+
+
+def cited_file(workspace: Workspace, filters: Filters, path: str) -> Path:
+    """Return the file that an answer cites, or raise NotFound if it has gone since."""
+    file = (_folder(workspace, filters) or workspace.project.root) / path
+    if not file.is_file():
+        raise NotFound(f"{path} is no longer there: ask again.")
+    return file
+
+
+def commit_text(workspace: Workspace, filters: Filters, commit: str) -> str:
+    """Return the message of a commit that an answer cites, and the files that it changed."""
+    from recall.codebase.git_history import offline_git
+    from recall.model.secrets import mask
+
+    root = _folder(workspace, filters) or workspace.project.root
+    options = ("--no-color", "--name-status", "--no-renames", "--format=%as, %an%n%n%B")
+    if (text := offline_git(root, "show", *options, commit, "--")) is None:
+        raise NotFound(f"git cannot show the commit {commit}: ask again.")
+    return mask(text).text.strip()
 
 
 def task_package(

@@ -83,6 +83,10 @@ class PackageRule(CodeRule):
                 yield to_conflict(claim, finding)
 
     @cached_property
+    def _top_files(self) -> list[str]:
+        return [path for path in self.project.paths.files if "/" not in path]
+
+    @cached_property
     def _vocabulary(self) -> set[str]:
         project = self.project
         return {*RIVAL_LIBRARIES, *LOCK_FILES, *project.dependencies, *project.dropped_words}
@@ -208,9 +212,7 @@ class PackageRule(CodeRule):
 
         A tool that has its settings here, as in `.eslintrc`, may be installed apart.
         """
-        if any(
-            path.startswith(f".{name}") and "/" not in path for path in self.project.paths.files
-        ):
+        if any(path.startswith(f".{name}") for path in self._top_files):
             return True
         own = (manifest.name for manifest in self.project.manifests)
         present = (d.name for manifest in self.project.manifests for d in manifest.dependencies)

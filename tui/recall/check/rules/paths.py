@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from rapidfuzz.distance.OSA import distance
-
 from recall.check.code_scan import ScanResult
 from recall.check.entry_text import ParsedEntry
 from recall.check.findings import Finding, to_conflict
@@ -270,6 +268,8 @@ class PathRule(CodeRule):
         if claim.is_doubted or claim.ref.is_design or not (claim.is_marked and is_file):
             return None
         beside = self._files_by_folder.get(folder, ()) if folder else ()
+        from rapidfuzz.distance.OSA import distance  # slow to load, and seldom needed
+
         return next((path for path in beside if distance(name_of(path), name) == 1), None)
 
     @cached_property

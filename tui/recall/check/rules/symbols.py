@@ -160,7 +160,7 @@ class SymbolRule(CodeRule):
         unexplained = {(claim.name, claim.cited_file) for claim in claims}
         found: dict[str, list[_Removal]] = {}
         used: set[str] = set()
-        for hunk in self.project.history.hunks(SOURCE_PATTERNS):
+        for hunk in self.project.history.hunks(SOURCE_PATTERNS, names):
             if not unexplained:
                 break
             if not (present := names.intersection(ascii_words("\n".join(hunk.removed)))):

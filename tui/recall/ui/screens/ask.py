@@ -1,45 +1,79 @@
-"""The ask screen: a question, and the evidence that memory and the code give for it."""
+"""The ask screen: a question, its answer, and the sources that can be read and opened."""
 
-import re
+from functools import partial
 
-from textual import work
+from textual import events, on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.strip import Strip
 from textual.widgets import Input
 
-from recall.ask.answer import Answer, Evidence
-from recall.model import times
+from recall.ask.answer import NO_ANSWER, Answer
 from recall.model.conflict import Conflict
-from recall.model.text import count, estimate_tokens, one_line
-from recall.model.view import Filters, Jump, View
+from recall.model.conversation import RelatedConversation
+from recall.model.passage import Passage, PassageKind
+from recall.model.progress import Progress
+from recall.model.text import estimate_tokens, one_line
+from recall.model.view import Filters, Jump, Scope, View
 from recall.ui.base import RecallScreen
 from recall.ui.widgets.bars import HintLine, TitleBar
+from recall.ui.widgets.document import LazyDocument
+from recall.ui.widgets.rows import Column, RowList
 from recall.ui.widgets.text_pane import BLANK, Line, TextPane, labelled, prose
-from recall.ui.widgets.theme_styles import MUTED, PLAIN, severity_style
-from recall.workspace import context
+from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece, severity_style
+from recall.workspace import context, conversations
 
 _INTRODUCTION = (
     "Ask in everyday words, such as: How do we retry failed webhooks?\n\n"
-    "The answer quotes the store and the project's memory bank, holds them against the code, "
-    "and says what they do not cover. No language model is involved."
+    "The answer is the best passage of the memory, the docs, the git history and the "
+    "conversations, held against the code. No language model is involved."
 )
-_INDENT = ("    ", PLAIN)
+_INDENT = ("  ", PLAIN)
+_COLUMNS = (Column("", 1), Column("Where", share=1), Column("What", share=1, needs=50))
+_NARROWEST_MARKDOWN = 20
+
+
+class _PassagePane(TextPane):
+    def show_passage(self, title: str, before: list[Line], text: str, after: list[Line]) -> None:
+        """Show rendered Markdown between plain lines."""
+        self.border_title = Content(one_line(title))
+        blocks = [(self.wrapped, before), (self._markdown, text), (self.wrapped, after)]
+        self.document = LazyDocument([partial(draw, part) for draw, part in blocks if part])
+        self.refresh()
+
+    def _markdown(self, text: str, width: int) -> list[Strip]:
+        from recall.ui.widgets.markdown import render_markdown
+
+        if width < _NARROWEST_MARKDOWN:
+            return self.wrapped(prose(text), width)
+        return render_markdown(text, width, self.theme_styles)
+
+
+class _SourceList(RowList[int]):
+    HEADER_LINES = 0
+    BINDINGS = [Binding("enter", "screen.open", "Open", id="ask.open", tooltip="Open this source")]
 
 
 class AskScreen(RecallScreen[Jump | None]):
     DEFAULT_CSS = """
     AskScreen {
         & > Input, & > Input:focus { height: 3; padding: 0 1; }
-        & > TextPane { height: 1fr; }
+        & #answer { height: 1fr; }
+        & #sources { height: 5; }
+        &.-tall #sources { height: 10; }
+        &.-low #sources { height: 3; }
     }
     """
     AUTO_FOCUS = "Input"
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (18, "-short"), (32, "-tall")]
     # None has priority, since letters belong to the question while it is being typed.
     BINDINGS = [
-        Binding("c,y", "copy", "Copy", id="ask.copy", tooltip="Copy the context package"),
+        Binding("c,y", "copy", "Copy", id="ask.copy", tooltip="Copy the answer with its context"),
         Binding("slash,a", "edit", "Ask again", id="ask.edit", tooltip="Change the question"),
         Binding(
-            "o", "show", "Open", id="ask.show", tooltip="Show the cited entries in the browser"
+            "o", "show", "Entries", id="ask.show", tooltip="Show the cited entries in the browser"
         ),
     ]
 
@@ -47,32 +81,95 @@ class AskScreen(RecallScreen[Jump | None]):
         super().__init__()
         self._filters = filters
         self._answer: Answer | None = None
+        self._progress = Progress()
         self._question = Input(placeholder="What do you want to know?", classes="pane")
-        self._pane = TextPane("answer")
+        self._pane = _PassagePane("answer")
+        self._sources = _SourceList("sources", _COLUMNS, self._cells, lambda number: number)
+        self._sources.display = False
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Ask", self._filters.scope.label)
         yield self._question
-        yield self._pane
+        yield Container(self._pane, self._sources)
         yield HintLine()
 
     def on_mount(self) -> None:
         self._question.border_title = "Question"
-        self._pane.show("Answer", prose(_INTRODUCTION, MUTED))
+        self._pane.show_passage("Answer", prose(_INTRODUCTION, MUTED), "", [])
+
+    @on(events.Unmount)
+    def _stop(self) -> None:
+        self._progress.cancel()
 
     @work(group="ask", exclusive=True)
     async def on_input_submitted(self, event: Input.Submitted) -> None:
-        title, scope = self.query_one(TitleBar), self._filters.scope.label
-        title.show("Ask", scope, note="looking…")
+        self._stop()
+        self._progress = progress = Progress()
+        show = partial(self.query_one(TitleBar).show, "Ask", self._filters.scope.label)
+
+        def show_progress() -> None:
+            share = f" {progress.done / progress.total:.0%}" if progress.total else ""
+            show(note=f"{progress.label or 'Looking'}…{share}")
+
+        show_progress()
+        timer = self.set_interval(0.2, show_progress)
         try:
-            answer = await self.session.read(context.ask, event.value, self._filters)
+            # A project's first question reads all its docs, and nothing else should wait for that.
+            answer = await self.session.apart(context.ask, event.value, self._filters, progress)
         finally:
-            title.show("Ask", scope)
+            timer.stop()
+            show()
         self._answer = answer
-        size = f"~{estimate_tokens(answer.text):,} tokens"
-        title.show("Ask", scope, note=f"{count(len(answer.opened), 'file')} read · {size}")
-        self._pane.show("Answer", _answer_lines(answer))
-        self._pane.focus()
+        show(note=f"~{estimate_tokens(answer.text):,} tokens to copy")
+        self._sources.display = bool(answer.sources)
+        name = "Sources" if answer.answered else "Nearest"
+        self._sources.border_title = f"{name} ({len(answer.sources)})"
+        self._sources.show(range(len(answer.sources)), from_top=True)
+        self.set_focus(self._sources if answer.sources else self._pane)
+
+    def _cells(self, number: int) -> list[Piece]:
+        assert self._answer
+        source, is_stale = self._answer.sources[number], bool(self._answer.contradictions[number])
+        mark = ("!", "bold $text-error") if is_stale else (str(number + 1), MUTED)
+        return [mark, (_where(source), "$text-secondary"), (source.title or source.text, PLAIN)]
+
+    def on_row_list_moved(self) -> None:
+        if (answer := self._answer) is None:
+            return
+        number, before, text = self._sources.cursor, list[Line](), ""
+        if not answer.answered:
+            before += [Line([(NO_ANSWER, "bold $text-warning")]), BLANK]
+        title = "No answer"
+        if answer.sources:
+            source = answer.sources[number]
+            role = (
+                "Nearest" if not answer.answered else f"Source {number + 1}" if number else "Answer"
+            )
+            title, text = f"{role} · {_where(source)}", _as_markdown(source)
+            before += _conflict_lines(answer.contradictions[number])
+        self._pane.show_passage(title, before, text, [] if number else _context_lines(answer))
+
+    @on(RowList.Opened)
+    async def action_open(self) -> None:
+        if self._answer is None or not self._answer.sources:
+            return
+        source = self._answer.sources[self._sources.cursor]
+        if source.kind is PassageKind.COMMIT:
+            text = await self.session.read(context.commit_text, self._filters, source.place)
+            self.app.push_screen(CommitScreen(source.place, text))
+        elif source.kind is PassageKind.CONVERSATION:
+            from recall.ui.conversations.screen import ConversationsScreen
+
+            found = await self.session.read(conversations.get, source.place)
+            view = View(filters=Filters(scope=Scope(found.project or None)))
+            self.open_on_top(ConversationsScreen(view, RelatedConversation("", found, source.line)))
+        elif source.is_in_file:
+            from recall.system import editor
+
+            file = await self.session.read(context.cited_file, self._filters, source.place)
+            self.app.in_terminal(editor.open_at, file, source.line)
+        elif source.entry:
+            self.dismiss(Jump(entry_id=source.entry.id))
 
     def action_edit(self) -> None:
         self._question.focus()
@@ -91,51 +188,59 @@ class AskScreen(RecallScreen[Jump | None]):
             self.app.tell("No entry of the store is cited.")
 
 
-def _answer_lines(answer: Answer) -> list[Line]:
-    """Lay out an answer. Conflicts come first, so that a warning precedes false evidence."""
+class CommitScreen(RecallScreen[None]):
+    """A commit's whole message, and the files that it changed."""
+
+    DEFAULT_CSS = "CommitScreen > TextPane { height: 1fr; }"
+
+    def __init__(self, commit: str, text: str) -> None:
+        super().__init__()
+        self._commit, self._pane = commit, TextPane("commit")
+        self._pane.show("Message and files", prose(text))
+
+    def compose(self) -> ComposeResult:
+        yield from (TitleBar("Commit", self._commit), self._pane, HintLine())
+
+
+def _where(source: Passage) -> str:
+    """Shorten a long path from its start, since the name and the line say the most."""
+    label = one_line(source.label)
+    return f"…{label[-35:]}" if source.is_in_file and len(label) > 36 else label
+
+
+def _as_markdown(source: Passage) -> str:
+    if source.kind is PassageKind.CODE:
+        return f"````{source.place.rpartition('.')[2]}\n{source.text}\n````"
+    return f"### {source.title}\n\n{source.text}" if source.title else source.text
+
+
+def _conflict_lines(conflicts: tuple[Conflict, ...]) -> list[Line]:
     lines = []
-    if answer.conflicts:
-        lines.append(_heading("Conflicts", len(answer.conflicts)))
-        lines += [line for conflict in answer.conflicts for line in _conflict_lines(conflict)]
-    lines.append(_heading("Evidence", len(answer.evidence)))
-    lines += [line for item in answer.evidence for line in _evidence_lines(item)]
-    lines += [] if answer.evidence else [Line([("Memory says nothing about this.", MUTED)]), BLANK]
-    if answer.open_questions:
-        lines.append(_heading("Open questions", len(answer.open_questions)))
-        for item in answer.open_questions:
-            where = (f"  → {one_line(item.suggested_path)}", MUTED)
-            lines.append(Line([(item.question, PLAIN), where], ("?   ", "bold $text-warning")))
-        lines.append(BLANK)
+    for conflict in conflicts:
+        style = f"bold {severity_style(conflict)}"
+        lines += [
+            Line([(f"The code contradicts this: {conflict.description}", style)], ("! ", style)),
+            Line([(f"{conflict.source_path}: {conflict.source_shows}", PLAIN)], _INDENT),
+            BLANK,
+        ]
+    return lines
+
+
+def _context_lines(answer: Answer) -> list[Line]:
+    """List what remains open, and what is known about the project."""
+    lines = [BLANK]
+    shown = {each for found in answer.contradictions for each in found}
+    for conflict in (each for each in answer.conflicts if each not in shown):
+        said = f"{conflict.description} ({conflict.memory_path})"
+        lines.append(labelled("Conflict", (said, severity_style(conflict))))
+    for item in answer.open_questions:
+        lines.append(labelled("Open", (f"{item.question} → {item.suggested_path}", MUTED)))
     summary = answer.summary
-    return [
-        *lines,
-        _heading("Context"),
-        labelled("Project", (summary["project"], PLAIN)),
-        labelled("Focus", (summary["current_focus"], PLAIN)),
-        labelled("Tech stack", (summary["key_tech_stack"], PLAIN)),
-        *(labelled("Constraint", (text, PLAIN)) for text in summary["key_constraints"]),
-        *(labelled("Skipped", (text, "$text-warning")) for text in summary["skipped"]),
+    facts = [
+        ("Project", summary["project"]),
+        ("Focus", summary["current_focus"]),
+        ("Tech stack", summary["key_tech_stack"]),
+        *(("Constraint", text) for text in summary["key_constraints"]),
+        *(("Skipped", text) for text in summary["skipped"]),
     ]
-
-
-def _heading(title: str, number: int = 0) -> Line:
-    return Line([(title, "bold $text-primary"), (f"  {number}" if number else "", MUTED)])
-
-
-def _evidence_lines(item: Evidence) -> list[Line]:
-    lines = [Line([(item.claim, PLAIN)], (item.claim_id.ljust(4), "bold $text-accent"))]
-    if not all(word in item.claim for word in re.findall(r"\w+", item.quote)):
-        lines.append(Line([(f"“{item.quote}”", f"italic {MUTED}")], _INDENT))
-    source = [(one_line(item.path), "$text-secondary"), (f" · {times.local(item.mtime)}", MUTED)]
-    return [*lines, Line(source, _INDENT), BLANK]
-
-
-def _conflict_lines(conflict: Conflict) -> list[Line]:
-    style = f"bold {severity_style(conflict)}"
-    about = f"  {conflict.severity} · {one_line(conflict.memory_path)}"
-    return [
-        Line([(conflict.description, PLAIN), (about, MUTED)], ("!   ", style)),
-        Line([(f"{conflict.source_path}: {conflict.source_shows}", MUTED)], _INDENT),
-        Line([(conflict.minimal_fix, "$text-success")], _INDENT),
-        BLANK,
-    ]
+    return lines + [labelled(name, (text, MUTED)) for name, text in facts if text != "unknown"]

@@ -63,8 +63,11 @@ class TextPane(DocumentView):
         self.refresh()
 
     def _block(self, start: int, width: int) -> list[Strip]:
+        return self.wrapped(self._text[start : start + _BLOCK_LINES], width)
+
+    def wrapped(self, lines: Sequence[Line], width: int) -> list[Strip]:
         styles, strips = self.theme_styles, []
-        for line in self._text[start : start + _BLOCK_LINES]:
+        for line in lines:
             pieces = [
                 styles.segment(escape_controls(text).expandtabs(4), style)
                 for text, style in line.pieces
