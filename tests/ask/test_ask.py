@@ -9,13 +9,14 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.ask.answer import Answer, Evidence, OpenQuestion, ProjectOverview
+from recall.ask.answer import NO_ANSWER, Answer, Evidence, OpenQuestion, ProjectOverview
 from recall.ask.evidence import quote
 from recall.ask.question import Question
 from recall.ask.run import ask
 from recall.model.entry import Draft, Importance
 from recall.model.errors import InvalidInput
 from recall.model.history import USER
+from recall.model.passage import Passage, PassageKind
 from recall.model.view import Filters, Scope
 from recall.sources.sync.run import sync
 from recall.store import entries, links, projects, writing
@@ -92,10 +93,11 @@ def watched(db, question, root):
 
 def parsed(answer):
     summary, _, rest = answer.text.partition("\n## Structured Data\n")
-    assert len(summary.split()) < 150
+    assert len(summary.rpartition("## Context Summary")[2].split()) < 150
     assert answer.text.count("```") == 2
     data = yaml.safe_load(re.fullmatch(r"\n```yaml\n(.*)```\n", rest, re.DOTALL)[1])
-    assert {"summary": answer.summary, **data} == json.loads(json.dumps(answer.to_json()))
+    as_json = json.loads(json.dumps(answer.to_json()))
+    assert {"answer": as_json["answer"], "summary": answer.summary, **data} == as_json
     return data
 
 
@@ -111,7 +113,7 @@ def test_routes_lead_to_details_and_to_the_code(db, shop):
     answer, opened = watched(db, "How does login work?", shop)
 
     evidence = parsed(answer)["evidence"]
-    assert [item["claim_id"] for item in evidence] == ["C1", "C2", "C3", "C4"]
+    assert [item["claim_id"] for item in evidence] == ["C1", "C2", "C3"]
     assert {item["path"] for item in evidence} == {
         "memory-bank/MEMORY.md",
         "memory-bank/details/design/identity.md",
@@ -190,13 +192,20 @@ def test_evidence_is_never_padded_and_what_is_unknown_is_said(db):
     add(db, "Sessions", "Sessions live in redis.")
     add(db, "Webhooks", "Another project's webhooks.", project_id="blog")
 
-    answer = ask(db, "how do we handle the state of failed webhooks in Kafka?", SHOP, None)
+    answer = ask(db, "how do we retry the state of webhooks in a cluster?", SHOP, None)
     assert [item.path for item in answer.evidence] == [f"recall:#{retries.id}"]
-    assert "'kafka'" in answer.open_questions[0].question
+    assert "'cluster'" in answer.open_questions[0].question
     assert ask(db, "retry webhoks?", SHOP, None).entry_ids == (retries.id,)
 
-    for question in ("Do we use redux?", '"NOT (tag:x', "?", "what is it"):
+    for question in (
+        "Do we use redux?",
+        "Do we retry webhooks in Kafka?",
+        '"NOT (tag:x',
+        "?",
+        "what is it",
+    ):
         nothing = ask(db, question, SHOP, None)
+        assert nothing.to_json()["answer"] is None and NO_ANSWER in nothing.text
         assert "evidence: []\nconflicts: []\n" in nothing.text
         assert parsed(nothing)["open_questions"][0]["question"] == question
     assert nothing.text.count("unknown") == 4
@@ -278,7 +287,9 @@ def test_the_block_parses_and_the_summary_is_short_whatever_the_text(text):
         open_questions=(OpenQuestion(text, text),),
         opened=(),
         skipped=(text, text),
-        entry_ids=(),
+        sources=(Passage(PassageKind.DOC, text, 1, 0, text, "", text),),
+        contradictions=((),),
+        answered=True,
     )
     assert parsed(answer)["evidence"][0]["quote"] == text
 
@@ -287,14 +298,16 @@ def test_the_block_parses_and_the_summary_is_short_whatever_the_text(text):
 def test_a_quote_is_exact_and_short(text):
     quoted = quote(Question("cache"), text)
     assert quoted in text and len(quoted) <= 100
-    assert "cache" in quoted or "cache " not in text or re.search("```|~~~", text)
+    assert "cache" in quoted or "cache " not in text or re.search(r"```|~~~|:|\|", text)
 
 
 def test_the_command(db, shop):
     entry = add(db, "Refunds", "Refunds take 5 days.", project_id="shop")
-    assert recall("ask", "How long do refunds take?").stdout.startswith("## Context Summary\n")
+    assert recall("ask", "How long do refunds take?").stdout.startswith(
+        "## Answer\n\n> Refunds\n>\n> Refunds take 5 days.\n\nSource: recall:#1\n\n## Context"
+    )
     data = json.loads(recall("ask", "refunds", "login", "--global", "--json").stdout)
-    assert list(data) == ["summary", "evidence", "conflicts", "open_questions"]
+    assert list(data) == ["answer", "summary", "evidence", "conflicts", "open_questions"]
     assert data["evidence"] == []
     assert entries.get(db, entry.id).access_count == 1
 

@@ -83,7 +83,7 @@ def test_the_summary_repeats_nothing_that_the_code_has_made_false(asked):
 
 def test_a_question_about_a_job_finds_the_tools_that_do_it(asked, db):
     answer = asked("What state management library do we use?")
-    assert [item.path for item in answer.evidence] == ["memory-bank/MEMORY.md", "package.json"]
+    assert [item.path for item in answer.evidence] == ["package.json", "memory-bank/MEMORY.md"]
     assert [c.description for c in answer.conflicts] == [
         "redux is not a dependency; the project has zustand."
     ]
@@ -101,7 +101,7 @@ def test_a_question_about_a_job_finds_the_tools_that_do_it(asked, db):
         ("What is this project?", "**Purpose**: Invoicing for freelancers."),
         ("Tell me what the repository does", "**Purpose**: Invoicing for freelancers."),
         ("What are the known bugs?", "Totals are rounded twice."),
-        ("What are the key constraints?", "Client state | 2026-02-01 | We use redux everywhere"),
+        ("What are the key constraints?", "We use redux everywhere"),
         ("How do I set up the project?", "Run the installer."),
         ("Which key signs a project?", "Each project has a signing key, for this purpose."),
     ],

@@ -16,7 +16,11 @@ _QUOTE_LENGTH = 100
 _CLAIM_LENGTH = 300
 _LINE_PREFIX = re.compile(LINE_PREFIX)
 _MARKUP_LINE = rf"^\s*(?:(?:```+|~~~+)[\w-]*|…)\s*$|^{TABLE_RULE}"
-_UNQUOTABLE = re.compile(rf"\[masked [^\]]*\]|{_MARKUP_LINE}", re.MULTILINE)
+_TABLE_HEAD = rf"^\|.*\n(?={TABLE_RULE})"
+_UNQUOTABLE = re.compile(
+    rf"\[masked [^\]]*\]|{_MARKUP_LINE}|{_TABLE_HEAD}|^[>_* ]*(?:Last u|U)pdated\W+[\d: -]+$",
+    re.MULTILINE,
+)
 _BETWEEN_BLOCKS = re.compile(rf"\n(?=\s*(?:\n|\||{BULLET}\s))|{_MARKUP_LINE}", re.MULTILINE)
 _WORD = re.compile(r"\S+")
 
@@ -56,8 +60,12 @@ def quote(question: Question, raw: str, above: frozenset[QuestionTerm] = frozens
 
     parts = [part for piece in _UNQUOTABLE.split(raw) for part in piece.split("\n")]
     lines = [_LINE_PREFIX.sub("", part, count=1).strip(" \t|") for part in parts]
-    line = best([line for line in lines if line and not is_lead_in(line)] or [max(lines, key=len)])
-    if len(line) > _QUOTE_LENGTH or (raw.count("|") > 3 and " | " in line):
+    line = best([line for line in lines if line] or [""])
+    if is_lead_in(line):  # which says nothing without what follows
+        line = best([each for each in lines[lines.index(line) + 1 :] if each] or [line])
+    if raw.count("|") > 3 and " | " in line:  # a row may have lost its padding, but no cell has
+        line = best(sorted(map(str.strip, line.split("|")), key=len, reverse=True))
+    if len(line) > _QUOTE_LENGTH:
         line = best(_windows(best(_sentences(line))))
     # Up to the first character that would have to be changed before it is shown.
     shown = escape_controls(line)

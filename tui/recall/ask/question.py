@@ -136,12 +136,13 @@ _TOOLS_FOR_JOB = {
 
 
 class Intent(IntEnum):
-    """What kind of answer is wanted: how things are, a reason, or a date."""
+    """What kind of answer is wanted: how to, a reason, a date, or the project in outline."""
 
     HOW = 0
     WHY = 1
     WHY_CHANGED = 2
     WHEN = 3
+    OUTLINE = 4
 
 
 _INTENTS = {
@@ -186,6 +187,8 @@ class Question:
                 term = replace(_term(word, tools.get(word, ())), name=names.get(word, ""))
                 unique.setdefault(term.stems, term)
         self.terms = tuple(unique.values())[:_MAX_TERMS]
+        if [term.word for term in self.terms] in (["purpose"], ["focus"], ["tech"]):
+            self.intent = Intent.OUTLINE
 
     @property
     def query(self) -> str:

@@ -20,15 +20,15 @@ _Values = NDArray[np.float64]
 
 # How likely each kind is to hold the answer, for each Intent in its order.
 _PRIORS = {
-    PassageKind.MEMORY: (1.1, 1.0, 0.85, 0.6),
-    PassageKind.GUIDE: (1.1, 0.9, 0.7, 0.5),
-    PassageKind.DOC: (1.0, 0.9, 0.7, 0.5),
-    PassageKind.DECISION: (1.0, 1.15, 1.15, 1.0),
-    PassageKind.RECORD: (0.65, 0.85, 0.85, 0.75),
-    PassageKind.ASIDE: (0.75, 0.7, 0.6, 0.4),
-    PassageKind.MANIFEST: (0.9, 0.5, 0.5, 0.4),
-    PassageKind.COMMIT: (0.55, 1.0, 1.1, 1.1),
-    PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6),
+    PassageKind.MEMORY: (1.1, 1.0, 0.85, 0.6, 1.0),
+    PassageKind.GUIDE: (1.1, 0.9, 0.7, 0.5, 1.0),
+    PassageKind.DOC: (1.0, 0.9, 0.7, 0.5, 0.3),
+    PassageKind.DECISION: (1.0, 1.15, 1.15, 1.0, 0.3),
+    PassageKind.RECORD: (0.65, 0.85, 0.85, 0.75, 0.2),
+    PassageKind.ASIDE: (0.75, 0.7, 0.6, 0.4, 0.1),
+    PassageKind.MANIFEST: (0.9, 0.5, 0.5, 0.4, 0.1),
+    PassageKind.COMMIT: (0.55, 1.0, 1.1, 1.1, 0.1),
+    PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6, 0.1),
 }
 _SHORTLIST = 30
 _GENERIC_SHARE, _NEAR_SHARE = 0.4, 0.6
@@ -43,8 +43,8 @@ _REASON = re.compile(
 _UNSEEN_PASSAGES = 500
 _RARE_NAME = 0.01  # of the passages
 # The share of the question that a passage must cover to bear on it, to answer it, and to answer it
-# although it lacks a word that the project never uses.
-_BEARS, _ANSWERS, _ANSWERS_ANYWAY = 0.3, 0.4, 0.7
+# although it has only one of the subjects, or the project never uses one of them.
+_BEARS, _ANSWERS, _ANSWERS_ANYWAY = 0.3, 0.4, 0.65
 
 
 class RankedPassage(NamedTuple):
@@ -96,9 +96,9 @@ class _TermMatches:
 
     def answers(self, slot: int) -> bool:
         has = self.presence[:, slot] > 0
-        if has[self._subjects].sum() < min(self._subjects.sum(), 2):
-            return False
-        return bool(self.coverage[slot] >= (_ANSWERS_ANYWAY if self._unknown.any() else _ANSWERS))
+        is_thin = has[self._subjects].sum() < min(self._subjects.sum(), 2)
+        least = _ANSWERS_ANYWAY if is_thin or self._unknown.any() else _ANSWERS
+        return bool(self.coverage[slot] >= least and has.sum() >= min(len(has), 1 + is_thin))
 
 
 def rank(
@@ -125,7 +125,7 @@ def rank(
         slots = slots[np.lexsort((newest, -scores[slots]))[:_SHORTLIST]]
         passages = index.passages(slots.tolist())
     found = []
-    for slot, read in zip(slots, passages, strict=True):
+    for slot, read in zip(slots.tolist(), passages, strict=True):
         if passage := read and admit(read):
             score = scores[slot] * _gain(question, matches.weights, passage)
             present = zip(question.terms, matches.presence[:, slot], strict=True)

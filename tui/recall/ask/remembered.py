@@ -1,8 +1,9 @@
 """Find the entries and the messages that may answer a question, and split them into passages."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from recall.ask.memory_bank import is_listing
@@ -19,12 +20,14 @@ from recall.model.passage import Passage, PassageKind
 from recall.model.secrets import mask
 from recall.model.text import one_line, shorten
 from recall.model.view import Archived, Filters, View
+from recall.search.conversations import rank_conversations
 from recall.search.engine import search
-from recall.store import entries, graph
+from recall.search.query import parse
+from recall.store import entries, graph, projects
 from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import existing_file, path_beside
-from recall.text.overlap import is_excerpt
+from recall.text.overlap import normalized
 
 _MAX_ENTRIES, _MAX_HITS = 30, 100
 _MAX_SUPERSEDES_CHAIN = 10
@@ -75,7 +78,7 @@ def _source_of(entry: Entry, root: Path | None) -> Passage:
 def _split_entry(entry: Entry, source: Passage) -> list[Passage]:
     summary, details = mask(entry.summary).text, mask(entry.details or "").text
     # A mirror's summary is made from its details, and is no quotation from the file.
-    is_repeat = details and (source.is_in_file or is_excerpt(summary, details))
+    is_repeat = details and (source.is_in_file or normalized(summary) in normalized(details))
     text = details if is_repeat else f"{summary}\n\n{details}".strip()
     passages = list(split_passages(text, source))
     return passages or [
@@ -136,26 +139,36 @@ def conversation_passages(db: Database, question: Question, filters: Filters) ->
     """Split the best messages of the best conversations. A damaged file gives none."""
     with suppress(StoreError), translate_errors(path_beside(db.path)):
         if file := existing_file(db):
-            from recall.conversations.finding import search as search_conversations
-
-            found = search_conversations(db, View(question.query, filters))
+            best = _best_conversations(db, file, question, filters)
             return [
                 passage
-                for conversation in reading.many(file, found.numbers[:_MAX_CONVERSATIONS])
-                for prompt, reply in _exchanges(file, conversation, found.passages)
+                for conversation, ids in best
+                for prompt, reply in _exchanges(file, conversation, ids)
                 for passage in _split_message(conversation, prompt, reply)
             ]
     return []
 
 
+def _best_conversations(
+    db: Database, file: Database, question: Question, filters: Filters
+) -> list[tuple[Conversation, list[int]]]:
+    """List the conversations, each with the ids of its messages that match, the best first."""
+    scope = filters.within or filters.scope
+    scope = replace(scope, project=scope.project and projects.canonical(db, scope.project))
+    query = parse(question.query, replace(filters, scope=scope, within=None))
+    with file.snapshot():
+        ranked = rank_conversations(file, query, partial(reading.numbers_passing, file), None)
+        best = reading.many(file, ranked.numbers()[:_MAX_CONVERSATIONS])
+    return [(each, ranked.passages(each.number)) for each in best]
+
+
 def _exchanges(
-    file: Database, conversation: Conversation, matching: Callable[[int], list[int]]
+    file: Database, conversation: Conversation, ids: list[int]
 ) -> Iterator[tuple[str, Message]]:
     """Yield the best things that were said, each with the short prompt that it replies to.
 
     A prompt that matches stands for the agent's last word on it.
     """
-    ids = matching(conversation.number)
     spoken = reading.spoken_messages(file, conversation.number)
     places = {message.id: place for place, message in enumerate(spoken)}
     prompts = [place for place, each in enumerate(spoken) if each.kind == MessageKind.PERSON]

@@ -38,7 +38,7 @@ _MAX_EVIDENCE = 8
 _LEADING = 3  # pieces of evidence, which are given whole
 # Evidence needs this share of the best score: a leading piece, and a later one.
 _FAIR, _STRONG = 0.3, 0.6
-_MAX_PER_SOURCE = 3
+_ALIKE_SHARE = 0.85
 _MAX_OPEN_QUESTIONS = 5
 _NO_FOLDER = "recall:"  # the path to suggest when only the store can be asked
 
@@ -120,19 +120,24 @@ def _ranked(
     ]
     mirrors = remembered.Mirrors(db, root)
     ranking = partial(rank, question=question, more=more, admit=mirrors.attach)
-    return with_passages(tree and tree.root, files, progress, ranking)
+    return with_passages(root if tree else None, files, progress, ranking)
 
 
 def _choose(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:
-    """Take the best passages, each text once and no more than a few of one source."""
+    """Take the best passages, each text once, and from several sources where that costs little."""
     chosen: list[RankedPassage] = []
-    for found in ranked:
-        least = ranked[0].score * (_FAIR if len(chosen) < _LEADING else _STRONG)
-        if len(chosen) == _MAX_EVIDENCE or found.score < least:
-            break
-        earlier = [each.passage for each in chosen]
-        has_room = sum(each.place == found.passage.place for each in earlier) < _MAX_PER_SOURCE
-        if has_room and not any(_is_repeat(found.passage, each) for each in earlier):
+    left = list(ranked)
+
+    def worth(found: RankedPassage) -> float:
+        """Lower a score for each chosen passage of its kind, and again for each of its source."""
+        passage, earlier = found.passage, [each.passage for each in chosen]
+        alike = sum((each.kind is passage.kind) + (each.place == passage.place) for each in earlier)
+        return found.score * _ALIKE_SHARE**alike
+
+    while left and len(chosen) < (_MAX_EVIDENCE if ranked[0].answers else _LEADING):
+        left.remove(found := max(left, key=worth))
+        is_good = found.score >= ranked[0].score * (_FAIR if len(chosen) < _LEADING else _STRONG)
+        if is_good and not any(_is_repeat(found.passage, each.passage) for each in chosen):
             chosen.append(found)
     return chosen
 

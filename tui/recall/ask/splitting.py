@@ -52,7 +52,7 @@ def split_passages(text: str, source: Passage) -> Iterator[Passage]:
 def _pack(text: str, room: int) -> list[_Piece]:
     """Fill passages with whole units. Only a unit that is too long by itself is divided."""
     if len(text) <= room:
-        return [_Piece(0, text)]
+        return [_Piece(0, text.removesuffix("\n---").rstrip())]
     pieces: list[_Piece] = []
     for unit, ends in units_with_ends(text):
         starts = [end - part.text.count("\n") - 1 for part, end in zip(unit, ends, strict=True)]

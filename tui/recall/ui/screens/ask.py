@@ -16,7 +16,7 @@ from recall.model.conversation import RelatedConversation
 from recall.model.passage import Passage, PassageKind
 from recall.model.progress import Progress
 from recall.model.text import estimate_tokens, one_line
-from recall.model.view import Filters, Jump, Scope, View
+from recall.model.view import Filters, Jump, View
 from recall.ui.base import RecallScreen
 from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.document import LazyDocument
@@ -39,8 +39,9 @@ class _PassagePane(TextPane):
     def show_passage(self, title: str, before: list[Line], text: str, after: list[Line]) -> None:
         """Show rendered Markdown between plain lines."""
         self.border_title = Content(one_line(title))
-        blocks = [(self.wrapped, before), (self._markdown, text), (self.wrapped, after)]
-        self.document = LazyDocument([partial(draw, part) for draw, part in blocks if part])
+        passage = [partial(self._markdown, text)] if text else []
+        blocks = [partial(self.wrapped, before), *passage, partial(self.wrapped, after)]
+        self.document = LazyDocument(blocks)
         self.refresh()
 
     def _markdown(self, text: str, width: int) -> list[Strip]:
@@ -158,11 +159,9 @@ class AskScreen(RecallScreen[Jump | None]):
             text = await self.session.read(context.commit_text, self._filters, source.place)
             self.app.push_screen(CommitScreen(source.place, text))
         elif source.kind is PassageKind.CONVERSATION:
-            from recall.ui.conversations.screen import ConversationsScreen
-
             found = await self.session.read(conversations.get, source.place)
-            view = View(filters=Filters(scope=Scope(found.project or None)))
-            self.open_on_top(ConversationsScreen(view, RelatedConversation("", found, source.line)))
+            start_at = RelatedConversation("", found, source.line)
+            self.open_on_top(self.app.conversation_screen(start_at))
         elif source.is_in_file:
             from recall.system import editor
 
