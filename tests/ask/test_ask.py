@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recall.ask.answer import NO_ANSWER, Answer, Evidence, OpenQuestion, ProjectOverview
+from recall.ask.cache import cache_path
 from recall.ask.evidence import quote
 from recall.ask.question import Question
 from recall.ask.run import ask
@@ -88,7 +89,9 @@ def watched(db, question, root):
         answer = ask(db, question, SHOP, root)
     finally:
         paths, _opened = map(str, _opened), None
-    return answer, {os.path.relpath(p, root) for p in paths if p.startswith(str(root.parent))}
+    return answer, {os.path.relpath(p, root) for p in paths if p.startswith(str(root.parent))} - {
+        os.path.relpath(cache_path(root), root)
+    }
 
 
 def parsed(answer):

@@ -155,4 +155,4 @@ def test_neither_a_synced_index_nor_an_entrys_own_repetition_is_evidence(db, hom
     sync(db, Config(), identify(db, home / "shop"))
     add(db, "Queue", "holds jobs; is durable", details="- holds jobs\n- is durable")
     answer = ask(db, "What does the queue hold?", SHOP, home / "shop")
-    assert [item.quote for item in answer.evidence] == ["holds jobs; is durable"]
+    assert [item.quote for item in answer.evidence] == ["holds jobs"]

@@ -33,7 +33,7 @@ _KINDS = {
     PassageKind.RECORD: r"(?<![a-z])(?:archived?|changelogs?|changes|history|release.?notes|plans?"
     r"|specs|proposals?|rfcs?|reports?|backlog|tasks|todo|research|blog|_?posts)(?![a-z])"
     r"|20\d\d-?[01]\d-?[0-3]\d",
-    PassageKind.MEMORY: r"(?:^|/)(?:(?:claude|agents|gemini|memory|copilot-instructions)\.md$"
+    PassageKind.MEMORY: r"(?:^|/)(?:(?:(?-i:CLAUDE|AGENTS|GEMINI|MEMORY)|copilot-instructions)\.md$"
     r"|\.\w+rules|(?:rules|memory|memories|memory.bank|steering)/)",
     PassageKind.ASIDE: r"(?:^|/)(?:\.(?!github/contributing)[^/]+|tests?|examples?|samples?"
     r"|templates?|prompts|skills)/",
@@ -68,7 +68,7 @@ def is_in_bank(path: str) -> bool:
 
 
 def kind_of(path: str) -> PassageKind:
-    matching = (kind for kind, pattern in _KINDS.items() if re.search(pattern, path.lower()))
+    matching = (kind for kind, pattern in _KINDS.items() if re.search(f"(?i){pattern}", path))
     return next(matching, PassageKind.DOC)
 
 
@@ -116,9 +116,10 @@ def _manifest_passages(path: str, text: str, time: int) -> Iterator[Passage]:
 
 
 def dependency_title(found: Dependency) -> str:
-    verb = "requires" if found.role is DependencyRole.RUNTIME else "depends on"
-    title = f"{folder_of(found.path) or 'The project'} {verb} {found.name} {found.version}"
-    return title.strip()
+    whose = folder_of(found.path) or "The project"
+    if found.role is DependencyRole.RUNTIME:
+        return f"{whose} requires {found.name} version {found.version}"
+    return f"{whose} depends on {found.name} {found.version}".strip()
 
 
 def head_of(root: Path) -> str:

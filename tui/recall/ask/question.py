@@ -67,7 +67,7 @@ _SYNONYM_GROUPS = (
 )
 # Words that a developer uses for one another, though they are not the same. They count for less.
 _NEAR_GROUPS = (
-    "remove drop delete rid eliminate deprecate retire",
+    "remove drop delete eliminate deprecate retire",
     "switch migrate move replace instead swap",
     "stop prevent avoid disable skip suppress block",
     "enable activate allow",
@@ -100,6 +100,11 @@ _NEAR_GROUPS = (
     "image photo picture",
     "llm ai model",
 )
+_PHRASAL_VERBS = {
+    r"(?:turn|switch)\w* (?:it )?off": "disable",
+    r"(?:turn|switch)\w* (?:it )?on": "enable",
+    r"g[eo]t\w* rid of": "remove",
+}
 _NEAR: dict[str, list[str]] = {}
 for _words in map(str.split, _NEAR_GROUPS):
     for _word in _words:
@@ -232,6 +237,8 @@ def _subjects(question: str, names: Collection[str]) -> list[str]:
     text = question
     for word, pattern in _SECTION_NAMES.items():
         text = pattern.sub(f" {word} ", text)
+    for phrase, verb in _PHRASAL_VERBS.items():
+        text = re.sub(rf"(?i)\b(?:{phrase})\b", verb, text)
     text = _CHINESE_FILLER.sub(" ", text)
     # With no subject but the project itself, it asks for the project's purpose.
     with_purpose = subject_words(f"{text} purpose", _ASKING_WORDS)

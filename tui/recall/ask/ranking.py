@@ -31,10 +31,12 @@ _PRIORS = {
     PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6, 0.1),
 }
 _SHORTLIST = 30
-_GENERIC_SHARE, _NEAR_SHARE = 0.4, 0.6
+_GENERIC_SHARE, _NEAR_SHARE = 0.5, 0.7
 _COVERAGE_POWER = 0.7
 _PAIR_SHARE = 0.15  # of a word, for two that stand side by side as in the question
-_ONE_SENTENCE_GAIN, _REASON_GAIN, _CODE_GAIN = 0.5, 0.25, 0.1
+_ONE_STATEMENT_GAIN = 0.5
+_REASON_GAIN, _CODE_GAIN, _LONG_CODE_GAIN = 1.25, 1.1, 0.8
+_LONG_CODE = re.compile(r"```(?:(?!```).){400,}```", re.DOTALL)
 _REASON = re.compile(
     r"(?i)\b(?:because|since|so that|due to|caus\w+|reasons?|rationale|why|motivation|problem"
     r"|otherwise|avoid\w*|prevent\w*|in order to|therefore)\b|, so\b|因为|原因|避免|为了"
@@ -80,7 +82,9 @@ class _TermMatches:
         self.presence = np.maximum(exact, (scores > 0) * _NEAR_SHARE)
         self.coverage: _Values = self.weights @ self.presence / self.weights.sum()
         self.scores: _Values = self.weights / rarity(counts) @ scores
-        self._unknown = (counts == 0) & ~is_weak
+        # An unknown noun is a subject that the project lacks. A verb is just the asker's wording.
+        is_noun = np.array([not term.word.endswith(("ed", "ing", "ly")) for term in terms])
+        self._unknown = (counts == 0) & ~is_weak & is_noun
         is_name = np.array([bool(term.name) for term in terms])
         self._needed = is_name & (counts <= _RARE_NAME * table.count + 1)
         self._subjects = ~is_weak
@@ -94,11 +98,13 @@ class _TermMatches:
         flags: NDArray[np.bool_] = has[self._needed].all(0) & enough & covers
         return flags
 
-    def answers(self, slot: int) -> bool:
+    def answers(self, slot: int, in_one_statement: float) -> bool:
         has = self.presence[:, slot] > 0
         is_thin = has[self._subjects].sum() < min(self._subjects.sum(), 2)
         least = _ANSWERS_ANYWAY if is_thin or self._unknown.any() else _ANSWERS
-        return bool(self.coverage[slot] >= least and has.sum() >= min(len(has), 1 + is_thin))
+        is_scattered = self.coverage[slot] + in_one_statement < 2 * _ANSWERS
+        is_one_word = is_thin and has.sum() < 2
+        return bool(self.coverage[slot] >= least and not (is_scattered or is_one_word))
 
 
 def rank(
@@ -116,8 +122,8 @@ def rank(
         matches = _TermMatches(question, index)
         scores = matches.scores
         for first, second in pairwise(term.word for term in question.terms):
-            together = index.with_pair(first, second) & table.live
-            scores[together] += _PAIR_SHARE * bm25.idf(int(together.sum()), table.count)
+            adjacent = index.with_pair(first, second) & table.live
+            scores[adjacent] += _PAIR_SHARE * bm25.idf(int(adjacent.sum()), table.count)
         priors = np.array([_PRIORS[kind][question.intent] for kind in sorted(_PRIORS)])
         scores *= matches.coverage**_COVERAGE_POWER * priors.take(table.columns["level"])
         slots = matches.bears().nonzero()[0]
@@ -127,17 +133,18 @@ def rank(
     found = []
     for slot, read in zip(slots.tolist(), passages, strict=True):
         if passage := read and admit(read):
-            score = scores[slot] * _gain(question, matches.weights, passage)
+            together = _in_one_statement(question, matches.weights, passage)
+            score = scores[slot] * (1 + _ONE_STATEMENT_GAIN * together)
+            score *= _form_gain(question, passage)
             present = zip(question.terms, matches.presence[:, slot], strict=True)
             terms = frozenset(term for term, share in present if share)
-            found.append(RankedPassage(passage, score, terms, matches.answers(slot)))
+            found.append(RankedPassage(passage, score, terms, matches.answers(slot, together)))
     return sorted(found, key=lambda each: -each.score)
 
 
-def _gain(question: Question, weights: _Values, passage: Passage) -> float:
-    """Favour a passage that has the words in one sentence, and that has the form of an answer."""
+def _in_one_statement(question: Question, weights: _Values, passage: Passage) -> float:
+    """Return the largest share of a question that one statement covers, with the title."""
     near = [set(map(stem, term.near_words)) for term in question.terms]
-
     in_title = set(stems(passage.title))
 
     def covered(statement: str) -> float:
@@ -148,7 +155,13 @@ def _gain(question: Question, weights: _Values, passage: Passage) -> float:
         ]
         return float(weights @ shares / weights.sum())
 
-    gain = 1 + _ONE_SENTENCE_GAIN * max(map(covered, statements_of(passage.text) or [""]))
-    if question.intent in (Intent.WHY, Intent.WHY_CHANGED) and _REASON.search(passage.whole):
-        return gain * (1 + _REASON_GAIN)
-    return gain * (1 + _CODE_GAIN * (question.intent is Intent.HOW and "`" in passage.whole))
+    return max(map(covered, statements_of(passage.text) or [""]))
+
+
+def _form_gain(question: Question, passage: Passage) -> float:
+    """Favour the form of an answer: a reason for "why", and for "how" code that is explained."""
+    if question.intent in (Intent.WHY, Intent.WHY_CHANGED):
+        return _REASON_GAIN if _REASON.search(passage.whole) else 1
+    if _LONG_CODE.fullmatch(passage.text):
+        return _LONG_CODE_GAIN
+    return _CODE_GAIN if question.intent is Intent.HOW and "`" in passage.whole else 1

@@ -14,7 +14,7 @@ from recall.search.query import UNFILTERED, Query, Word
 from recall.search.ranking import WordScores
 from recall.store import index, passage_cache
 from recall.store.connection import Database
-from recall.text.terms import stem, stems
+from recall.text.terms import fold, stem, stems
 
 _TITLE_GAIN = 0.3
 _NEAR_SHARE = 0.6
@@ -38,12 +38,14 @@ class PassageIndex:
     ) -> tuple[Scores, Mask]:
         """Score a word of a question, the words that mean the `same` and, for less, `near` ones.
 
-        Also flag the passages that have more than a near one.
+        Also flag the passages that have more than a near word, or one of the same root.
         """
         found = WordScores(self._matcher, Query(UNFILTERED, (), (Word(text),), True, language))
         self.corrections |= found.corrections
+        meant = found.corrections.get(fold(text), text)
+        as_asked = self._with_others(self._matcher.compound(meant), same, 1) > 0
         match = self._with_others(found.scores, same, 1)
-        as_asked = match > 0
+        as_asked = as_asked if language == "english" else match > 0
         return self._with_others(match, near, _NEAR_SHARE), as_asked
 
     def _with_others(self, match: Scores, words: Sequence[str], share: float) -> Scores:

@@ -103,7 +103,8 @@ def save_git_output(cache: Database, head: str, command: str, output: str) -> No
 
 def as_entry(number: int, passage: Passage, mark: int = 0) -> UnindexedEntry:
     """Give a passage the form that the index takes. Its kind stands in for the importance."""
-    name = passage.place.rpartition(".")[0].replace("/", " ") if passage.is_in_file else ""
+    *folders, name = passage.place.rpartition(".")[0].split("/") if passage.is_in_file else [""]
+    name += "".join(f" {folder}" for folder in folders[-1:] if not folder.startswith("doc"))
     around, time = f"{passage.above} {name}", passage.time
     return UnindexedEntry(
         number, mark, passage.title, passage.text, around, [], passage.kind, time, time

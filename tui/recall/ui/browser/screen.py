@@ -90,7 +90,7 @@ class BrowserScreen(PanesScreen[None]):
         _find("browser.sort", "o", "sort", "Sort by the next column"),
         _find("browser.reverse", "O", "reverse", "Reverse the order"),
         _open("browser.palette", "colon", "app.command_palette", "Find any command", "commands"),
-        _open("browser.ask", "a", "ask", "Ask a question, and get evidence", "ask"),
+        _open("browser.ask", "a", "ask", "Ask a question about the project", "ask"),
         _open("browser.timeline", "t", "timeline", "Open the timeline of decisions", "timeline"),
         _open("browser.graph", "v", "graph", "Walk the graph around this entry", "graph"),
         _open("browser.inspect", "I", "inspect", "Inspect what the agents load", "inspect"),

@@ -1,0 +1,110 @@
+"""The answer: where it comes from, what the code holds against it, and when there is none."""
+
+import json
+
+from recall.model.history import USER
+from recall.model.progress import Progress
+from recall.model.view import Filters, Scope
+from recall.sources.sync.run import sync
+from recall.store import entries, projects, writing
+from recall.system.config import Config
+from recall.workspace import context, conversation_sync
+from recall.workspace.core import Workspace
+from tests.agents.stand_ins import answering
+from tests.ask.conftest import REASON
+from tests.conversations import homes
+from tests.support import add, git, write_files
+
+SHOP = Filters(scope=Scope("shop"))
+
+
+def lead(answer):
+    found = answer.to_json()["answer"]
+    return found and (found["text"], found["path"])
+
+
+def test_docs_manifests_and_history_each_answer_their_kind_of_question(answer_to, documented):
+    answer = answer_to("How do I take a backup of the DB?")
+    assert lead(answer) == (
+        "Backups\n\nTo copy the database, run:\n\n```sh\nmake dump\n```",
+        "README.md:7",
+    )
+    assert "run:\n>\n>     make dump\n\nSource: README.md:7\n" in answer.text
+    assert lead(answer_to("Which Node version do we need?"))[1].startswith("package.json:")
+    assert lead(answer_to("What is this project?"))[0] == "Shop\n\nSells bicycle parts."
+    assert lead(answer_to("How do I drop a job from the queue?"))[1] == "docs/queue.md:3"
+    text, path = lead(answer_to("Why did we get rid of the queue?"))
+    head = git(documented, "rev-parse", "HEAD")
+    assert text.endswith(REASON) and head.startswith(path.removeprefix("commit:"))
+
+
+def test_what_the_code_contradicts_is_said_first(answer_to):
+    answer = answer_to("Where are sessions kept?")
+    (warning,) = answer.to_json()["answer"]["contradicted"]
+    assert warning.startswith("src/sessions.py was deleted") and "in-memory queue" in warning
+    assert answer.text.startswith("## Answer\n\n**The code contradicts this answer.** src/sess")
+    assert [conflict.memory_path for conflict in answer.conflicts] == ["README.md:15"]
+
+
+def test_shared_words_are_no_answer(answer_to):
+    for question in ("How do I copy the database to Snowflake?", "Where are invoices kept?"):
+        answer = answer_to(question)
+        assert (lead(answer), answer.evidence) == (None, ())
+
+
+def test_a_filter_leaves_only_entries_and_a_retired_mirror_stays_out(answer_to, db, documented):
+    tagged = add(db, "Backups", "Backups run at night.", project_id="shop", tags=("ops",))
+    assert answer_to("backups", tags=("ops",)).sources[0].entry.id == tagged.id
+    assert len(answer_to("backups", tags=("ops",)).sources) == 1
+
+    write_files(documented, {"CLAUDE.md": "# Rules\n\nRefunds need a second approval.\n"})
+    sync(db, Config(), projects.identify(db, documented))
+    answer = answer_to("Who approves refunds?")
+    assert lead(answer)[1] == "CLAUDE.md:3" and len(answer.evidence) == 1
+    writing.set_archived(db, USER, answer.entry_ids, True)
+    assert entries.get(db, answer.entry_ids[0]).archived
+    assert lead(answer_to("Who approves refunds?")) is None
+
+
+def test_a_conversation_answers_by_its_reply_and_only_in_its_project(db, home, documented):
+    reply = "The proxy closes idle sockets after a minute, so we send a ping."
+    asked = homes.person("why does the websocket keep disconnecting?")
+    homes.put(home, "claude", documented, [asked, homes.agent(reply)])
+    workspace = Workspace(db, Config(), projects.identify(db, documented))
+    question = "Why does the websocket disconnect?"
+    assert lead(context.ask(workspace, question, SHOP)) is None  # they were not taken in
+
+    conversation_sync.accept(workspace, Progress())
+    assert lead(context.ask(workspace, question, SHOP)) == (reply, f"conversation:{homes.SESSION}")
+    assert lead(context.ask(workspace, question, Filters(scope=Scope("blog")))) is None
+
+
+def test_a_tool_phrases_only_what_its_citations_support(db, home, documented):
+    workspace = Workspace(db, Config(), projects.identify(db, documented))
+
+    def phrased(*sentences, question="How do I back up the database?"):
+        keys = ("text", "passage", "quote")
+        reply = {"sentences": [dict(zip(keys, each, strict=False)) for each in sentences]}
+        answering(home, "claude", json.dumps(reply))
+        return context.ask(workspace, question, SHOP, tool="claude")
+
+    true = ("Run `make dump`.", "C1", "To copy the database, run")
+    false = [
+        ("It is encrypted.", "C1", "dumps are encrypted"),
+        ("Run `make dump`.", "C7", true[2]),
+        ("Run `make restore`.", "C1", true[2]),
+        ("It takes 5 minutes.", "C1", true[2]),
+        ("No citation.",),
+    ]
+    answer = phrased(true, *false)
+    assert "make dump" in (home / "claude.stdin").read_text()
+    assert answer.to_json()["answer"]["phrased"]["text"] == "Run `make dump`. [C1]"
+    assert "unsupported: 5 sentences" in answer.text and "encrypted" not in answer.text
+
+    refused = phrased(false[0], true)
+    assert "phrased" not in refused.to_json()["answer"] and lead(refused) == lead(answer)
+    assert "claude: the answer cites what the passages do not say" in refused.text
+
+    (home / "claude.stdin").unlink()
+    assert lead(phrased(true, question="Where are invoices kept?")) is None
+    assert not (home / "claude.stdin").exists()
