@@ -29,7 +29,7 @@ REASON = "It lost jobs at each restart, because nothing was persisted."
 def documented(home):
     files = {
         "README.md": README,
-        "docs/queue.md": "# Queue\n\nJobs wait in a table. To drop a job from the queue, delete it.\n",
+        "docs/queue.md": "# Queue\n\nJobs are rows. To drop a job from the queue, delete it.\n",
         "package.json": package({"react": "^18"}, engines={"node": ">=20"}),
         "src/sessions.py": "x = 1\n",
     }
