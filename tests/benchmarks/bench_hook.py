@@ -1,4 +1,4 @@
-"""The start hook against `python -c "import asyncio, aiosqlite, click"`.
+"""The start hook against `python -c "import asyncio, aiosqlite, click"`, and reminders against it.
 
     python -m tests.benchmarks.bench_hook STORE
 
@@ -51,6 +51,41 @@ def measure(original, home):
             f"{label} of {ROUNDS}: hook {ours * 1000:.0f} ms, baseline {baseline * 1000:.0f} ms, "
             f"{ours / baseline:.2f} times (at most 1.5)"
         )
+    measure_reminders(hook, store, folder)
+
+
+def measure_reminders(hook, store, folder):
+    """Time each kind of reminder event against the start hook. Each is a new conversation."""
+    lines = "\n".join(f"- Step {n} of a refund is in `billing/refunds.py`." for n in range(40))
+    note = ("Refund webhooks", "Retry them with jittered backoff.", "--details", lines)
+    for arguments in (("add", *note), ("search", "refund")):
+        subprocess.run(
+            [*RECALL, "--db", store, *arguments], cwd=folder, capture_output=True, check=True
+        )
+
+    def prompt(text):
+        return {"hook_event_name": "UserPromptSubmit", "prompt": text}
+
+    def read(path):
+        tool = {"tool_name": "Read", "tool_input": {"file_path": str(folder / path)}}
+        return {"hook_event_name": "PostToolUse"} | tool
+
+    events = {
+        "start": {"hook_event_name": "SessionStart"},
+        "a prompt, silent": prompt("now the cache fails in the release build too, have a look"),
+        "a prompt, reminded": prompt("why do refund webhooks retry with jittered backoff?"),
+        "a file, silent": read("cart/totals.py"),
+        "a file, reminded": read("billing/refunds.py"),
+    }
+    seconds = {name: [] for name in events}
+    for _ in range(ROUNDS):
+        for name, event in events.items():
+            took, done = timed(hook, json.dumps(event | {"cwd": str(folder)}))
+            assert bool(done.stdout) != name.endswith("silent"), (name, done)
+            seconds[name].append(took)
+    start = statistics.median(seconds.pop("start"))
+    for name, took in seconds.items():
+        print(f"{name}: {statistics.median(took) / start:.2f} times the start hook (at most 2)")
 
 
 def main():

@@ -62,7 +62,7 @@ def add_leak(db, **fields):
     leak = add(db, topic, summary, details=f"{details} " * 2_000, tags=[old_tag, "api"], **fields)
     assert search(db, View(summary)).total == 1
     writing.update(db, AGENT, leak.id, {"tags": (tag, "api"), "details": "Rewritten."})
-    metadata.save_injection(db, Injection("", "shop", "claude", summary, (leak.id,)), wait=1)
+    metadata.save_injection(db, Injection("", "shop", "claude", summary, (leak.id,)))
     assert words_on_disk(db.path) == set(WORDS)
     return leak
 

@@ -45,7 +45,8 @@ def test_it_gives_the_projects_context_and_keeps_it_on_record(db, home):
 
     expected = (
         "# Memory Context\n\n## Strategic\n- **Sessions** (untagged): In Redis.\n\n"
-        "## Operational\n- **Commits** (git): Imperative."
+        "## Operational\n- **Commits** (git): Imperative.\n\n_More can be searched with recall's "
+        'tools memory_search and conversation_search (project_id "billing")._'
     )
     assert json.loads(recall("hook", stdin=event).stdout) == {
         "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": expected}
@@ -75,7 +76,7 @@ def test_a_huge_budget_still_fits_the_agents_limit(db, words):
     lines = context_of(output).splitlines()
     bullets = [line for line in lines if line.startswith("- ")]
     assert all(line.endswith(summary) for line in bullets)
-    assert str(200 - len(bullets)) in lines[-1]
+    assert str(200 - len(bullets)) in lines[-3]
     assert estimate_tokens(injected(db, CODEX, 10**9)) <= 2_500
 
 
@@ -100,7 +101,7 @@ def test_files_that_the_agent_loads_itself_are_not_repeated(db, home):
 
     def left_out(agent, folder):
         text = injected(db, agent, cwd=str(folder))
-        assert text.endswith("A note.")  # they are not counted as left out for lack of room
+        assert "left out" not in text  # they are not counted as left out for lack of room
         return {name for name in files if f"**{name}**" not in text}
 
     for folder in (shop, home / "elsewhere"):

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from recall.agents.claude import CLAUDE as CLAUDE_CODE
 from recall.demo import store
 from recall.model import times
 from recall.model.entry import Importance
@@ -10,6 +11,7 @@ from recall.model.history import Actor, ActorKind
 from recall.model.view import EVERYTHING, Archived, Filters, Injection, Jump, Scope
 from recall.store import conflicts, entries, history, links, metadata, stats, writing
 from recall.ui.screens.review import ReviewScreen
+from recall.workspace.reminders import remind
 from tests.support import add
 from tests.ui.driving import showing
 
@@ -79,13 +81,31 @@ async def test_the_inbox_follows_other_writers_without_moving_the_cursor(db):
         await ui.press("4")
         assert "has not given an agent anything yet" in ui.text
         text = "# Memory Context\n\n- **A** (b): list[str]"
-        metadata.save_injection(db, Injection(times.now(), "shop", "claude", text, (1,)), 5)
+        metadata.save_injection(db, Injection(times.now(), "shop", "claude", text, (1,)))
         await ui.press("left", "right")
         await ui.until("claude got 1 entry")
         assert "- **A** (b): list[str]" in ui.text
         await ui.click(offset=(5, 1))
         await ui.press("enter")
     assert ui.results == [Jump(entry_id=first.id)]
+
+
+async def test_a_reminder_is_listed_with_its_cause_and_one_key_stops_it(db, home):
+    entry = add(db, "Refund webhooks", "Retry [b]five[/b] times with backoff.", project_id="shop")
+    prompt = "why do refund webhooks retry with backoff? [/i]"
+    event = {"hook_event_name": "UserPromptSubmit", "cwd": str(home / "shop"), "prompt": prompt}
+    assert remind(db, CLAUDE_CODE, event)
+    async with showing(db.path, lambda: ReviewScreen(SHOP, "injected"), size=(160, 45)) as ui:
+        await ui.until("It shares")
+        assert prompt in ui.text and "Retry [b]five[/b] times" in ui.text
+        await ui.press("x")
+        await ui.until("It is no longer offered.")
+        assert remind(db, CLAUDE_CODE, event) == ""
+        await ui.press("x")
+        await ui.until(lambda: "(stopped)" not in ui.text)
+        assert remind(db, CLAUDE_CODE, event)
+        await ui.press("enter")
+    assert ui.results == [Jump(entry_id=entry.id)]
 
 
 @pytest.fixture

@@ -187,6 +187,8 @@ class Hooks(NamedTuple):
     shell_tool: str = "Bash"
     # The events before a compaction and at the end of a conversation, with their time limits.
     capture_seconds: Mapping[str, int] = {}
+    # Whether a resumed conversation still holds the brief that it was given.
+    resumes_with_brief: bool = False
     # The longest reply that reaches the model whole.
     max_chars: int = 10_000
     max_tokens: int | None = None

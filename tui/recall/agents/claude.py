@@ -247,6 +247,7 @@ CLAUDE = Agent(
         defers_tools=True,
     ),
     hooks=Hooks(
+        resumes_with_brief=True,
         matchers={"PostToolUse": "Read"},
         capture_seconds={"PreCompact": 30, "SessionEnd": 10},
         folder_variable=_PROJECT_VARIABLE,

@@ -184,6 +184,7 @@ CODEX = Agent(
     hooks=Hooks(
         matchers={"PostToolUse": "Bash"},  # it reads files only through the shell
         capture_seconds={"PreCompact": 30, "SessionEnd": 3},
+        resumes_with_brief=True,
         max_tokens=2_400,
         recognizes=lambda event: "rollout-" in str(event.get("transcript_path")),
     ),

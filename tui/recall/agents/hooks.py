@@ -9,6 +9,7 @@ from pathlib import Path
 
 from recall.agents.agent import NESTED_VARIABLE, Agent, HookEvent
 from recall.agents.registry import AGENTS
+from recall.system.files import expanded
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_list, as_string, as_table
 
@@ -102,6 +103,17 @@ def files_read(event: HookEvent, agent: Agent, folder: Path) -> list[Path]:
 def conversation_key(event: HookEvent) -> str:
     """Name the context that a reply goes into. A subagent has one of its own."""
     return "/".join(filter(None, (as_string(event.get(key)) for key in ("session_id", "agent_id"))))
+
+
+def transcript_of(event: HookEvent) -> Path | None:
+    """Find the transcript of the context that an event is for. A subagent names its parent's."""
+    path = as_string(event.get("transcript_path"))
+    return expanded(path) if path and not event.get("agent_id") else None
+
+
+def reply_text(agent: Agent, event_name: str, context: str) -> str:
+    """Write the JSON that adds a text to the agent's context."""
+    return json.dumps(agent.hooks.reply(event_name, context), ensure_ascii=False)
 
 
 def forgets_context(event: HookEvent, agent: Agent) -> bool:

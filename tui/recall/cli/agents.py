@@ -72,9 +72,11 @@ Examples:
 )
 @click.option("--agent", type=AGENT, help="Whose form and limits (default: told from the event).")
 @budget_option
-@click.option("--last", is_flag=True, help="Show what was last injected in this project.")
+@click.option(
+    "--last", is_flag=True, help="Show this project's last brief, and the reminders since."
+)
 def hook_command(agent: str | None, budget: int | None, last: bool) -> None:
-    """Answer an agent's hook event: give it the context, or keep a hand-off."""
+    """Answer an agent's hook event: give it the brief or a reminder, or keep a hand-off."""
     if unknown := click.get_current_context().args:
         complain(f"Ignoring {' '.join(unknown)}.")
     if last:
@@ -85,18 +87,21 @@ def hook_command(agent: str | None, budget: int | None, last: bool) -> None:
 
 
 def _show_last() -> None:
-    from recall.workspace import context
+    from recall.workspace import context, review
 
     with opened(create=False) as workspace:
-        injection = context.last_injection(workspace)
-        if injection is None:
-            notice(
-                f"Nothing is on record for {workspace.project.name}: 'recall setup' wires the hook."
-            )
-            return
-    entries = count(len(injection.entry_ids), "entry")
-    notice(f"Given to {injection.agent} at {times.local(injection.at)} ({entries}):")
-    print_text(injection.text)
+        brief, name = context.last_injection(workspace), workspace.project.name
+        listed = [each.reminder for each in review.latest_reminders(workspace)]
+    if brief:
+        entries = count(len(brief.entry_ids), "entry")
+        notice(f"Given to {brief.agent} at {times.local(brief.at)} ({entries}):")
+        print_text(brief.text)
+    elif not listed:
+        notice(f"Nothing is on record for {name}: 'recall setup' wires the hook.")
+    for reminder in reversed(listed):
+        if brief is None or reminder.at >= brief.at:
+            cause = "after it read" if reminder.after_file else "for the prompt:"
+            print_text(f"\nReminded {reminder.agent} {cause} {reminder.cue}\n{reminder.text}")
 
 
 @click.command(

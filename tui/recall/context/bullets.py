@@ -141,31 +141,16 @@ class MirrorBullet:
     def text(self, count: int) -> str:
         """Write the bullet with its first `count` units."""
         parts = [part for unit in self._annotated_units[:count] for part in unit]
-        lines = _lines(self._head, parts)
-        if count < len(self._annotated_units) or not self.outline.whole:
-            pointer = self._pointer
-            if not parts or parts[-1].shape == Shape.PARAGRAPH:
-                lines[-1] += f" {pointer}"
-            else:
-                lines += [pointer] if parts[-1].shape == Shape.CODE else ["", pointer]
-        return _indented(lines)
+        is_cut = count < len(self._annotated_units) or not self.outline.whole
+        return bullet(self._head, parts, self._pointer if is_cut else "")
 
     @cached_property
     def _pointer(self) -> str:
-        assert self.entry.origin
-        path, line = Path(self.entry.origin.path), self.entry.origin.line
-        if self.root and path.is_relative_to(self.root):
-            name = path.relative_to(self.root).as_posix()
-        else:
-            name = short_path(path)
-        return f"(more: {masked_line(f'{name}:{line}' if line else name)}, #{self.entry.id})"
+        return pointer_to(self.entry, self.root)
 
     @cached_property
     def _head(self) -> str:
-        topic = masked_line(self.entry.topic)
-        above = topic.partition(" · ")[2]
-        topic = topic if above and not _FILE_TITLE.search(above) else self.title
-        head = f"- **{shorten(topic, _MAX_TOPIC)}** ({masked_line(_tags(self.entry))}):"
+        head = f"- **{short_topic(self.entry)}** ({masked_line(_tags(self.entry))}):"
         if any(conflict.high and not self._locate(conflict) for conflict in self.conflicts):
             head += f" {CONFLICT_MARK}"
         if scope := self.entry.origin and self.entry.origin.scope:
@@ -195,12 +180,8 @@ class MirrorBullet:
         return None
 
 
-def whole_bullet(head: str, units: Sequence[Unit]) -> str:
-    """Write a bullet that opens with `head` and keeps the shape of all these units."""
-    return _indented(_lines(head, [part for unit in units for part in unit]))
-
-
-def _lines(head: str, parts: Sequence[OutlinePart]) -> list[str]:
+def bullet(head: str, parts: Sequence[OutlinePart], pointer: str = "") -> str:
+    """Write the parts after a bullet's head, on further lines that are indented."""
     lines = [head]
     for before, part in zip((None, *parts), parts, strict=False):
         first, *more = part.text.split("\n")
@@ -209,11 +190,33 @@ def _lines(head: str, parts: Sequence[OutlinePart]) -> list[str]:
         else:
             lines += ["", first] if before and _needs_a_gap(before, part) else [first]
         lines += more
-    return lines
-
-
-def _indented(lines: Sequence[str]) -> str:
+    if pointer and (not parts or parts[-1].shape == Shape.PARAGRAPH):
+        lines[-1] += f" {pointer}"
+    elif pointer:
+        lines += [pointer] if parts[-1].shape == Shape.CODE else ["", pointer]
     return "\n".join((lines[0], *(line and f"  {line}" for line in lines[1:])))
+
+
+def whole_bullet(head: str, units: Sequence[Unit]) -> str:
+    """Write a bullet that opens with `head` and keeps the shape of all these units."""
+    return bullet(head, [part for unit in units for part in unit])
+
+
+def short_topic(entry: Entry) -> str:
+    """Give the topic without the heading above it, if that only names the file."""
+    topic = masked_line(entry.topic)
+    title, _, above = topic.partition(" · ")
+    return shorten(topic if above and not _FILE_TITLE.search(above) else title, _MAX_TOPIC)
+
+
+def pointer_to(entry: Entry, root: Path | None) -> str:
+    """Say where the rest of an entry is."""
+    if entry.origin is None:
+        return f"(more: #{entry.id})"
+    path, line = Path(entry.origin.path), entry.origin.line
+    is_inside = root and path.is_relative_to(root)
+    name = path.relative_to(root).as_posix() if root and is_inside else short_path(path)
+    return f"(more: {masked_line(f'{name}:{line}' if line else name)}, #{entry.id})"
 
 
 def _describe_scope(scope: str) -> str:

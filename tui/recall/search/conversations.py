@@ -16,11 +16,10 @@ from recall.model.conversation import MessageKind
 from recall.model.progress import Progress
 from recall.model.view import Filters
 from recall.search import bm25
+from recall.search.holders import IN_TOPIC, SLOT_SHIFT
 from recall.search.index_format import (
-    IN_TOPIC,
     POSTING,
     RECORD,
-    SLOT_SHIFT,
     WEIGHT_MASK,
     topic_key,
 )

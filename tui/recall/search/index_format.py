@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall.model.text import count
+from recall.search.holders import IN_TOPIC, SLOT_SHIFT
 from recall.store import index, integrity
 from recall.store.connection import Database
 from recall.store.index import UnindexedEntry
@@ -51,8 +52,6 @@ DELETED = -1  # as a record's level
 
 # A posting: 24 bits of slot, one bit for "in the topic", and 7 for the term's weight in eighths.
 POSTING = np.dtype("<u4")
-SLOT_SHIFT = 8
-IN_TOPIC = 0x80
 WEIGHT_MASK = 0x7F
 WEIGHT_STEPS = 8
 

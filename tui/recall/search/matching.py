@@ -11,10 +11,9 @@ import numpy as np
 
 from recall.search import bm25
 from recall.search.highlight import MatchedTerms
+from recall.search.holders import IN_TOPIC, SLOT_SHIFT
 from recall.search.index_format import (
-    IN_TOPIC,
     SHORT_PREFIX,
-    SLOT_SHIFT,
     WEIGHT_MASK,
     WEIGHT_STEPS,
     part_term,

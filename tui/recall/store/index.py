@@ -54,6 +54,10 @@ def pending_count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM recall_pending"))
 
 
+def pending_ids(db: Database) -> list[int]:
+    return db.column("SELECT entry_id FROM recall_pending")
+
+
 def has_backlog(db: Database) -> bool:
     """Tell whether more entries are waiting than a search can analyse in memory."""
     return bool(db.value("SELECT 1 FROM recall_pending LIMIT 1 OFFSET ?", IN_MEMORY))
@@ -125,6 +129,15 @@ def records_from(db: Database, first_slot: int) -> bytes:
     """Read the records of all slots from `first_slot` on."""
     sql = "SELECT records FROM recall_slots WHERE first_slot >= ? ORDER BY first_slot"
     return b"".join(db.column(sql, first_slot))
+
+
+def record_starts(db: Database, slots: Sequence[int], record_size: int, size: int) -> list[bytes]:
+    """Read the first `size` bytes of these slots' records."""
+    sql = (
+        "SELECT (SELECT substr(records, (s.value - first_slot) * ? + 1, ?) FROM recall_slots"
+        " WHERE first_slot <= s.value ORDER BY first_slot DESC LIMIT 1) FROM json_each(?) s"
+    )
+    return db.column(sql, record_size, size, json_list(slots))
 
 
 def postings_of(db: Database, terms: Sequence[str], slots: int) -> list[bytes]:

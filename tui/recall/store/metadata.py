@@ -23,9 +23,9 @@ def note_change(db: Database) -> None:
     db.execute("UPDATE recall_state SET changes = changes + 1")
 
 
-def save_injection(db: Database, injection: Injection, wait: float) -> None:
+def save_injection(db: Database, injection: Injection) -> None:
     """Record what the start hook gave an agent, replacing the project's previous record."""
-    with db.transaction(wait, derived=True):
+    with db.transaction(derived=True):
         db.execute(
             "INSERT OR REPLACE INTO recall_injections(at, project, agent, text, entry_ids)"
             " VALUES (?, ?, ?, ?, ?)",

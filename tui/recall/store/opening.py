@@ -19,6 +19,14 @@ from recall.text.file_mentions import names_path
 _Kind = TypeVar("_Kind", bound=Database)
 
 
+def is_current(path: Path) -> bool:
+    """Tell whether a store exists and can be opened without an upgrade, which takes time."""
+    if not (path.is_file() and is_writable(path)):
+        return False
+    with translate_errors(path), closing(connect_as(Database, path.absolute(), "mode=rw", 0)) as db:
+        return migrations.version_of(db) == migrations.VERSION
+
+
 @contextmanager
 def open_store(path: Path, *, create: bool = True, wait: float = 30.0) -> Iterator[Database]:
     """Connect for the length of a block, turning SQLite's errors inside it into ours."""

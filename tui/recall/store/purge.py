@@ -49,6 +49,7 @@ def erase(db: Database, ids: Sequence[int]) -> None:
         db.execute(f"DELETE FROM recall_revisions WHERE entry_id {IN_LIST}", (json_list(ids),))
         _erase_links_from_history(db, set(ids))
         db.execute("DELETE FROM recall_injections")
+        db.execute("DELETE FROM recall_reminders")
         written_files.erase(db)
         # Both kinds of index keep a deleted entry's words until they are built again.
         index.reset(db)

@@ -22,7 +22,7 @@ _ENTRIES = "memory_entries"
 _FIRST_ENTRY_COLUMNS = 8
 _DERIVED = re.compile(
     "sqlite_|recall_(state|counts|tag_counts|pending|slots|postings|words|phrases|vectors"
-    "|conflicts|outlines)"
+    "|conflicts|outlines|given)"
 )
 _TYPES: dict[str, type | tuple[type, ...]] = {"INTEGER": int, "TEXT": str, "REAL": (int, float)}
 _LOST_IDS = """

@@ -7,6 +7,8 @@ from pathlib import PurePath
 # Not compiled here, since every command loads this module.
 _PATH_LIKE = r"(?<![\w.@+/:-])[\w@+-]*+[./][\w.@+/-]*"
 _FILE_NAME = r"\w\w\.[A-Za-z]\w{0,9}$"
+# Chinese, Japanese and Korean put no space around a path.
+_SCRIPT_CHANGE = r"(?<=[^\x00-\u2e7f])(?=[A-Za-z])|(?<=[A-Za-z])(?=[^\x00-\u2e7f])"
 _DRIVE = r"[A-Za-z]:/"
 _WORKTREE = r"^(?:\.[\w-]+/)?\.?worktrees/[^/]+/"
 
@@ -24,10 +26,16 @@ def path_from_root(path: str, folder: str, root: str | PurePath) -> str:
     return whole
 
 
+def paths_in(text: str) -> list[str]:
+    """List the words with a dot or a slash, which may name files or folders, each once."""
+    text = text if text.isascii() else re.sub(_SCRIPT_CHANGE, " ", text)
+    words = (word.removeprefix("./").rstrip(".") for word in re.findall(_PATH_LIKE, text))
+    return list(dict.fromkeys(word for word in words if "." in word or "/" in word))
+
+
 def file_names_in(text: str) -> list[str]:
     """List what looks like the name or path of a file, each once."""
-    words = (word.removeprefix("./").rstrip(".") for word in re.findall(_PATH_LIKE, text))
-    return list(dict.fromkeys(word for word in words if re.search(_FILE_NAME, word)))
+    return [word for word in paths_in(text) if re.search(_FILE_NAME, word)]
 
 
 def names_path(text: str, path: str) -> bool:

@@ -169,11 +169,15 @@ def outlines_of(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Outline]]:
         yield entry, outline._replace(units=own, essential=min(outline.essential, len(own) or 1))
 
 
+def safe_to_cut(text: str) -> str:
+    """Prepare a text for an agent. It is masked first, as half a secret is no longer recognised."""
+    return _LINE_BREAKS.sub(" ", escape_controls(drop_comments(mask(text).text)))
+
+
 def outline_of(entry: Entry) -> Outline:
     """Split an entry's main text into units, and count how many of them are essential."""
     text, whole = main_text(entry)
-    # Masked before it is cut, since half a secret is no longer recognised.
-    text = _LINE_BREAKS.sub(" ", escape_controls(drop_comments(mask(text).text)))
+    text = safe_to_cut(text)
     found = units(text[:_MAX_CHARACTERS])
     if len(text) > _MAX_CHARACTERS:
         return Outline(found[:-1], whole=False)

@@ -1,97 +1,96 @@
-"""Answering an agent's hook: the context at the start, a hand-off before memory is lost."""
+"""Answering an agent's hook: the brief, reminders, and a hand-off before memory is lost.
 
-import json
+It runs with every prompt and every file read, so each event imports only what it needs.
+"""
+
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from recall.agents.agent import SESSION_START, START_SECONDS, Agent, HookEvent
-from recall.agents.hooks import START_EVENTS, event_folder, guess_agent
-from recall.context.handoff import latest_handoff, render_handoff
-from recall.context.summary import Known, known_to, summarize
-from recall.model import times
-from recall.model.errors import StoreError
-from recall.model.text import estimate_tokens
-from recall.model.view import Filters, Injection, Project, Scope, View
-from recall.store import metadata
+from recall.agents.hooks import (
+    START_EVENTS,
+    conversation_key,
+    event_folder,
+    forgets_context,
+    guess_agent,
+    reply_text,
+    transcript_of,
+)
+from recall.model.errors import StoreBusy, StoreError
+from recall.store import metadata, reminders
 from recall.store.connection import Database
-from recall.store.opening import open_store
+from recall.store.opening import is_current, open_store
 from recall.store.projects import identify
-from recall.system.files import expanded
 
 _LOCK_SECONDS = 0.2
+# The agent waits for a reminder, which is worth less than its time.
+_REMINDER_LOCK_SECONDS = 0.05
 # The least that an agent allows at the end of a conversation to a hook that sets no timeout.
 _UNSET_END_SECONDS = 1.5
-_HANDOFF_SHARE = 3
-_ROOM_FOR_JSON = 300
 
 
 def respond(store: Path, event: HookEvent, agent: Agent | None, budget: int) -> Iterator[str]:
-    """Yield the reply to print, if any. It is logged afterwards, so that logging cannot delay it.
-
-    `agent` is None for a hook that was wired by hand, without `--agent`.
-    """
+    """Yield the reply to print, if any. `agent` is None for a hook that was wired by hand."""
     wired_by_setup, agent = agent is not None, agent or guess_agent(event)
     name = str(event.get("hook_event_name") or SESSION_START)
-    folder = event_folder(event)
     if name in START_EVENTS:
-        with open_store(store, create=False, wait=_LOCK_SECONDS) as db:
-            injection = injection_for(db, agent, folder, budget)
-            yield _reply(agent, injection.text)
-            with suppress(StoreError):
-                metadata.save_injection(db, injection, _LOCK_SECONDS)
-    elif name in agent.hooks.capture_seconds and (transcript := event.get("transcript_path")):
-        has_timeout = wired_by_setup or name != "SessionEnd"
-        seconds = agent.hooks.capture_seconds[name] if has_timeout else _UNSET_END_SECONDS
-        _capture(
-            store, agent, folder, expanded(str(transcript)), str(event.get("session_id")), seconds
-        )
+        yield from _start(store, agent, event, budget)
+    elif name in agent.hooks.reminder_events:
+        yield from _remind(store, agent, event, name)
+    elif name in agent.hooks.capture_seconds:
+        if forgets_context(event, agent):
+            with suppress(StoreError), open_store(store, create=False, wait=_LOCK_SECONDS) as db:
+                _forget(db, event)
+        if transcript := transcript_of(event):
+            has_timeout = wired_by_setup or name != "SessionEnd"
+            seconds = agent.hooks.capture_seconds[name] if has_timeout else _UNSET_END_SECONDS
+            session = str(event.get("session_id"))
+            _capture(store, agent, event_folder(event), transcript, session, seconds)
 
 
 def time_allowed(event: HookEvent, agent: Agent | None) -> float:
     """Return a little less than the time that `recall setup` has the agent wait for this event."""
-    hooks = (agent or guess_agent(event)).hooks
-    seconds = hooks.capture_seconds.get(str(event.get("hook_event_name")), 0)
-    return 0.8 * max(seconds, START_SECONDS)
+    hooks, name = (agent or guess_agent(event)).hooks, str(event.get("hook_event_name"))
+    return 0.8 * max(hooks.seconds(name), 0 if name in hooks.reminder_events else START_SECONDS)
 
 
-def injection_for(db: Database, agent: Agent, folder: Path, budget: int) -> Injection:
-    project = identify(db, folder)
-    known = known_to(agent, folder)
-    budget = min(budget, agent.hooks.max_tokens or budget)
-    max_chars = agent.hooks.max_chars - _ROOM_FOR_JSON
-    while True:
-        text, ids = _context(db, project, known, budget, max_chars)
-        # Agents count UTF-16 units, and to be safe the JSON around the text counts too.
-        size = len(_reply(agent, text).encode("utf-16-le")) // 2 + len("\r\n")
-        if size <= agent.hooks.max_chars:
-            return Injection(times.now(), project.name, agent.name, text, ids)
-        max_chars = min(max_chars, len(text)) * agent.hooks.max_chars // size - 1
+def _start(store: Path, agent: Agent, event: HookEvent, budget: int) -> Iterator[str]:
+    """Yield the brief. It is logged afterwards, so that logging cannot delay it."""
+    from recall.workspace.brief import injection_for
+
+    conversation = conversation_key(event)
+    with open_store(store, create=False, wait=_LOCK_SECONDS) as db:
+        has_brief = event.get("source") == "resume" and agent.hooks.resumes_with_brief
+        given = reminders.given_to(db, conversation) if has_brief else None
+        injection = injection_for(db, agent, event_folder(event), budget, given and given.entry_ids)
+        if not injection.text:
+            return
+        yield reply_text(agent, SESSION_START, injection.text)
+        with suppress(StoreError), db.transaction(derived=True):
+            metadata.save_injection(db, injection)
+            if forgets_context(event, agent):
+                _forget(db, event)
+            reminders.add_given(db, conversation, injection.entry_ids)
 
 
-def _context(
-    db: Database, project: Project, known: Known, budget: int, max_chars: int
-) -> tuple[str, tuple[int, ...]]:
-    handoff = latest_handoff(db, project.name, project.root)
-    section = handoff and render_handoff(
-        handoff, budget // _HANDOFF_SHARE, max_chars // _HANDOFF_SHARE
-    )
-    tail = f"\n\n{section}" if section else ""
-    shown = (handoff.entry_id,) if handoff and section and handoff.entry_id else ()
-    summary = summarize(
-        db,
-        View(filters=Filters(scope=Scope(project.name))),
-        known=known,
-        dropped=shown,
-        budget=budget - estimate_tokens(tail),
-        max_chars=max_chars - len(tail),
-        explain=False,
-    )
-    return summary.text + tail, (*(entry.id for entry in summary.included), *shown)
+def _forget(db: Database, event: HookEvent) -> None:
+    size = 0
+    with suppress(OSError, ValueError):
+        size = os.path.getsize(transcript_of(event) or "")  # noqa: PTH202
+    with db.transaction(derived=True):
+        reminders.set_given(db, conversation_key(event), reminders.Given(transcript_start=size))
 
 
-def _reply(agent: Agent, text: str) -> str:
-    return json.dumps(agent.hooks.reply(SESSION_START, text), ensure_ascii=False)
+def _remind(store: Path, agent: Agent, event: HookEvent, name: str) -> Iterator[str]:
+    from recall.workspace.reminders import remind
+
+    with suppress(StoreBusy):
+        if is_current(store):
+            with open_store(store, create=False, wait=_REMINDER_LOCK_SECONDS) as db:
+                if text := remind(db, agent, event):
+                    yield reply_text(agent, name, text)
 
 
 def _capture(

@@ -16,8 +16,8 @@ from recall.model.progress import Progress
 from recall.model.view import Filters, Jump, Scope, View
 from recall.sources.sync.discovery import places_for
 from recall.store import entries
+from recall.workspace.brief import injection_for
 from recall.workspace.core import Workspace
-from recall.workspace.hook import injection_for
 from recall.workspace.mending import Mending
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Reviewing: the inbox, conflicts, stale entries and revisions.
+"""Reviewing: the inbox, conflicts, stale entries, revisions and reminders.
 
 Each function that settles something does so in one step of undo.
 """
@@ -12,11 +12,13 @@ from recall.insight import stale
 from recall.model.conflict import Conflict
 from recall.model.entry_text import named
 from recall.model.history import EntryState, InboxItem, Revision
+from recall.model.reminder import NO_REMINDERS, Reminder
 from recall.model.text import count
-from recall.model.view import Filters, Scope
-from recall.store import ages, conflicts, entries, history, undo, writing
+from recall.model.view import Archived, Filters, Scope
+from recall.store import ages, conflicts, entries, history, reminders, undo, writing
 from recall.store.steps import in_one_step
 from recall.workspace.core import Done, Undo, Workspace
+from recall.workspace.entries import edit_many, many
 
 
 class ListedConflict(NamedTuple):
@@ -160,3 +162,28 @@ def _undo_and(step_id: int | None, put_back: Callable[[Workspace], None]) -> Und
         put_back(workspace)
 
     return take_back
+
+
+class ListedReminder(NamedTuple):
+    """`topic` is None once the entry is deleted. A `stopped` entry is no longer offered."""
+
+    reminder: Reminder
+    topic: str | None
+    stopped: bool
+
+
+def latest_reminders(workspace: Workspace, scope: Scope | None = None) -> list[ListedReminder]:
+    """List the reminders on record, the newest first, by default those of this project."""
+    found = reminders.latest(workspace.db, scope or Scope(workspace.project.name))
+    ids = tuple({reminder.entry_id for reminder in found})
+    topics = {entry.id: entry.topic for entry in many(workspace, ids, details_limit=0)}
+    tagged = Filters(ids=ids, tags=(NO_REMINDERS,), archived=Archived.INCLUDE)
+    stopped = set(entries.matching_ids(workspace.db, tagged))
+    return [ListedReminder(r, topics.get(r.entry_id), r.entry_id in stopped) for r in found]
+
+
+def stop_reminders(workspace: Workspace, ids: Sequence[int], name: str, stop: bool) -> Done:
+    """Keep entries from being offered as reminders or, without `stop`, offer them again."""
+    added, removed = ([NO_REMINDERS], []) if stop else ([], [NO_REMINDERS])
+    step_id = edit_many(workspace, ids, {}, added, removed)
+    return Done(step_id, f"{'No more reminders' if stop else 'Reminders are back on'} for {name}")

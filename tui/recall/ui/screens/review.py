@@ -1,45 +1,16 @@
-"""The review screen: tabs for the inbox, conflicts, stale entries and the last injection."""
+"""The review screen: tabs for the inbox, conflicts, stale entries and what agents were given."""
 
 from textual.app import ComposeResult
 from textual.content import Content
 
-from recall.model import times
-from recall.model.text import count, estimate_tokens, one_line
 from recall.model.view import Jump, Scope
 from recall.ui.base import RecallScreen
 from recall.ui.keymap import key
 from recall.ui.screens.review_base import ReviewTab
+from recall.ui.screens.review_injected import InjectedTab
 from recall.ui.screens.review_tabs import ConflictsTab, InboxTab, StaleTab
 from recall.ui.widgets.bars import HintLine, LinkBar, TitleBar, clickable
-from recall.ui.widgets.text_pane import BLANK, Line, context_lines, prose
-from recall.ui.widgets.theme_styles import MUTED, PLAIN
-from recall.workspace import context
-
-
-class InjectedTab(ReviewTab):
-    """What the hook last gave an agent at the start of a conversation."""
-
-    TITLE = "Injected"
-
-    def compose(self) -> ComposeResult:
-        yield self.text
-
-    async def load(self) -> None:
-        last = await self.session.read(context.last_injection, self.scope)
-        if last is None:
-            lines = [
-                *prose("The hook has not given an agent anything yet.", f"bold {PLAIN}"),
-                *prose("`recall setup AGENT` wires it; its last text is then shown here.", MUTED),
-            ]
-        else:
-            size = f"{count(len(last.entry_ids), 'entry')}, ~{estimate_tokens(last.text):,} tokens"
-            heading = [
-                (one_line(last.agent or "An agent"), f"bold {PLAIN}"),
-                (f" got {size} in {one_line(last.project)}", PLAIN),
-                (f"  {times.local(last.at)} ({times.age(last.at)})", MUTED),
-            ]
-            lines = [Line(heading), BLANK, *context_lines(last.text)]
-        self.text.show("What the hook injected last", lines)
+from recall.ui.widgets.theme_styles import MUTED
 
 
 class ReviewScreen(RecallScreen[Jump | None]):
@@ -48,7 +19,7 @@ class ReviewScreen(RecallScreen[Jump | None]):
         key("review.inbox", "1", "show('inbox')", "Show what others changed"),
         key("review.conflicts", "2", "show('conflicts')", "Show the conflicts"),
         key("review.stale", "3", "show('stale')", "Show the stale entries"),
-        key("review.injected", "4", "show('injected')", "Show what the hook injected last"),
+        key("review.injected", "4", "show('injected')", "Show what the hook gave agents"),
         key("review.next", "right,l", "turn(1)", "Show the next tab"),
         key("review.previous", "left,h", "turn(-1)", "Show the previous tab"),
         key("review.scope", "p", "scope", "Review this project, or all of them", "project/all"),
@@ -92,7 +63,7 @@ class ReviewScreen(RecallScreen[Jump | None]):
     def _title(self, name: str) -> Content:
         tab = self._tabs[name]
         shortcut = self.key_for(f"review.{name}")
-        words = f"{tab.TITLE} ({tab.total:,})" if tab.total else tab.TITLE
+        words = f"{tab.TITLE} ({tab.total:,})" if tab.total and tab.IS_TO_DO else tab.TITLE
         if name == self._shown:
             return Content.assemble((f" {shortcut} {words} ", "bold reverse $text-primary"), " ")
         return Content.assemble((f" {shortcut} ", "bold $text-primary"), (f"{words}  ", MUTED))

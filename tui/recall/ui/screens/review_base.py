@@ -28,9 +28,10 @@ EDIT = key("review.edit", "e", "edit", "Edit the entry", "edit")
 
 
 class ReviewTab(Split, RecallWidget):
-    """A tab that loads in the background. `total` is the number beside its title."""
+    """A tab that loads in the background. If its rows are things to do, its title has `total`."""
 
     TITLE: ClassVar[str]
+    IS_TO_DO: ClassVar[bool] = True
 
     class Counted(Message):
         """`total` may have changed."""

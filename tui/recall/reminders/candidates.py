@@ -1,0 +1,47 @@
+"""Which entries may be a reminder at all, and an entry that bears on a prompt or a file."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from recall.context.handoff import CATEGORY as HANDOFF
+from recall.model.entry import Entry
+from recall.model.reminder import NO_REMINDERS
+from recall.model.view import Filters, Scope
+from recall.store import reminders
+from recall.store.connection import Database
+from recall.text.overlap import is_excerpt
+
+DETAILS_READ = 8_000
+_ENTRIES_SEARCHED = 10_000
+
+
+class Candidate(NamedTuple):
+    """`reason` is for the user. `bearing` scores a piece of the entry, to find the part to give."""
+
+    entry: Entry
+    reason: str
+    bearing: Callable[[str], float]
+
+
+def eligible_ids(
+    db: Database, project: str, among: Sequence[int] | None = None, holding: Sequence[str] = ()
+) -> list[int]:
+    """List the project's and the global learned memories that are in force.
+
+    A hand-off is left out: it tells where one conversation stopped, and names every file in it.
+    """
+    filters = Filters(
+        scope=Scope(project),
+        learned=True,
+        superseded=False,
+        without_tags=(NO_REMINDERS,),
+        ids=None if among is None else tuple(among),
+    )
+    return reminders.eligible(db, filters, HANDOFF, _ENTRIES_SEARCHED, holding)
+
+
+def body_of(entry: Entry) -> str:
+    """Join the summary and the details, unless the summary is only their first words."""
+    if entry.details and entry.origin and is_excerpt(entry.summary, entry.details):
+        return entry.details
+    return f"{entry.summary}\n\n{entry.details or ''}".rstrip()
