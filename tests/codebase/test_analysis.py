@@ -206,7 +206,9 @@ def test_commonjs_and_jsx():
     ]
     assert file.reexports == ("x",)
     page = analyse("Page.tsx", "export default function () { return <a href='x'>b</a> }")
-    assert [(symbol.name, symbol.kind) for symbol in page.public_symbols] == [("Page", "function")]
+    assert [(symbol.name, symbol.kind) for symbol in page.public_symbols] == [
+        ("default", "function")
+    ]
 
 
 def test_go():
@@ -307,3 +309,8 @@ def test_a_to_do_does_not_run_on_into_the_documentation_below_it():
 )
 def test_each_language_knows_which_file_speaks_for_a_folder(path, text, folder):
     assert analyse(path, text).index_of == folder
+
+
+def test_what_only_rusts_unit_tests_read_is_not_the_files_environment():
+    text = 'fn a() { env::var("URL"); }\n#[cfg(test)]\nmod tests { fn b() { env::var("HOME"); } }'
+    assert analyse("a.rs", text).environment_variables == ("URL",)

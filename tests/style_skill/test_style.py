@@ -97,7 +97,7 @@ def test_a_rule_needs_a_scale_and_tailwind_tokens_get_their_class(page):
     .page > h1 { color: var(--ink) }"""
     text = page({"app.css": css})
     assert text.partition("## Rules of use\n\n")[2].partition("\n\n")[0].splitlines() == [
-        "- Where a token has a Tailwind class, such as `bg-ink`, use that."
+        "- Tailwind makes classes such as `bg-ink` of the tokens that show one."
         " A color's name also follows `text-` and `border-`.",
         "- In CSS, refer to a token by its name, as in `var(--ink)`.",
         "- **Color.** 1 of the 3 colors below change under `dark`, and a copied value would not.",
@@ -105,6 +105,14 @@ def test_a_rule_needs_a_scale_and_tailwind_tokens_get_their_class(page):
     ]
     assert "| `--ink` | `#111` | `#eee` | `bg-ink` |\n| `--accent` | `#f00` | `#f00` |  |" in text
     assert not any(word in text for word in ("Contrast", "--margin", "Components", "--color-"))
+
+
+def test_a_token_handed_on_to_tailwind_keeps_its_value_and_utilities_are_components(page):
+    app = """@theme inline { --color-ink: var(--color-ink) }
+    @utility bg-card { @apply bg-white; @variant dark { @apply bg-black } }"""
+    text = page({"app.css": app, "theme.css": ":root { --color-ink: #111 }"})
+    assert "| `--color-ink` | `#111` | `bg-ink` |" in text
+    assert "`@apply bg-white`\n- `.bg-card @variant dark`: `@apply bg-black`" in text
 
 
 def test_a_token_on_which_two_stylesheets_disagree_is_left_out(page):

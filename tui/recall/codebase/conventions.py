@@ -9,7 +9,7 @@ from typing import Any
 from recall.codebase.languages.javascript import read_tsconfig
 from recall.codebase.languages.source_file import SourceFile, Symbol
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import folder_of, is_test, join
+from recall.codebase.paths import folder_of, join
 from recall.text.json_values import as_table
 from recall.text.markdown_writing import code, names, some
 
@@ -69,7 +69,7 @@ def counted_patterns(index: ModuleIndex, module: Module, least: int = 5) -> list
     def traits(symbol: Symbol) -> Iterator[str]:
         if symbol.kind == "class":
             implemented = re.findall(r"[\w.]+", symbol.signature.partition(" implements ")[2])
-            for base in symbol.bases:
+            for base in filter(is_own_type, symbol.bases):
                 yield f"{'implement' if base in implemented else 'extend'} {code(base)}"
         for decorator in symbol.decorators:
             if decorator.startswith("@"):
@@ -80,7 +80,6 @@ def counted_patterns(index: ModuleIndex, module: Module, least: int = 5) -> list
 
     files = [file for file in module.handwritten_files if folder_of(file.path) == module.path]
     return [
-        *(() if module.path else _python_import_style(index, least)),
         *_shared_traits(files, "class", "classes", traits, least),
         *_shared_traits(files, "function", "functions", traits, least),
     ]
@@ -97,27 +96,9 @@ def _shared_traits(
     shown = [(trait, file.path) for file, each in symbols for trait in dict.fromkeys(traits(each))]
     for trait, number in Counter(trait for trait, _ in shown).most_common(2):
         is_spread = len({path for other, path in shown if other == trait}) >= _MIN_FILES
-        if is_spread and (share := _share(number, len(symbols), least)):
+        if is_spread and number >= max(least, len(symbols) * _MIN_SHARE):
+            share = f"All {number}" if number == len(symbols) else f"{number} of {len(symbols)}"
             yield f"{share} public {plural} directly in this folder {trait}."
-
-
-def _share(number: int, total: int, least: int) -> str:
-    """Write `All 7` or `9 of 10`, or nothing if that is too few for a convention."""
-    if number < max(least, total * _MIN_SHARE):
-        return ""
-    return f"All {number}" if number == total else f"{number} of {total}"
-
-
-def _python_import_style(index: ModuleIndex, least: int) -> Iterator[str]:
-    python = [f for f in index.files.values() if f.language == "Python" and not is_test(f.path)]
-    importing = [file for file in python if index.codebase.imports_of(file.path).files]
-    relative = sum(any(each.target.startswith(".") for each in f.imports) for f in importing)
-    for style, number in (("use", relative), ("have no", len(importing) - relative)):
-        if share := _share(number, len(importing), least):
-            yield (
-                f"{share} Python files that import the project's own code {style} relative"
-                " imports (tests not counted)."
-            )
 
 
 def _configured_checks(index: ModuleIndex, module: Module) -> Iterator[str]:

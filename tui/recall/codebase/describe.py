@@ -10,12 +10,14 @@ from markdown_it import MarkdownIt
 from recall.codebase.languages.comments import first_sentence
 from recall.codebase.manifests import ManifestCommand
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import folder_of, folders_above, join
+from recall.codebase.paths import folder_of, folders_above, join, name_of
 from recall.text.markdown_lines import split_raw_front_matter
 from recall.text.markdown_writing import plain
 from recall.text.marked_blocks import without_blocks
 
-_ONLY_A_NAME = re.compile(r"(?:\S+ ){1,2}(?:package|module)\.|Add your description here\.", re.I)
+_ONLY_A_NAME = re.compile(
+    r"[!-~]+|(?:\S+ ){1,2}(?:package|module)\.|Add your description here\.", re.I
+)
 _README = re.compile(r"readme(?:\.md|\.markdown|\.txt|\.rst)?", re.IGNORECASE)
 # What is kept of a README's inline Markdown. Badges and HTML are not.
 _INLINE_TEXT = {"text": "{}", "code_inline": "`{}`", "softbreak": " "}
@@ -46,20 +48,24 @@ def _authors_descriptions(index: ModuleIndex, module: Module) -> Iterator[str]:
     yield from (file.doc for file in (*module.files, *siblings) if file.index_of == module.path)
     for path in index.other_files(module):
         if _README.fullmatch(module.relative(path)):
-            yield _readme_introduction(index.codebase.text(path) or "")
+            yield _readme_introduction(index.codebase.text(path) or "", name_of(module.path))
     non_empty = [file for file in module.files if file.lines]
     if len(non_empty) == 1 and not module.children:
         yield non_empty[0].doc
 
 
-def _readme_introduction(readme: str) -> str:
-    """Return the first paragraph of prose, unless a section has begun or it leads into a list."""
+def _readme_introduction(readme: str, folder: str) -> str:
+    """Return the first paragraph of prose, unless a section has begun or it leads into a list.
+
+    A subfolder's README whose title does not name the folder may be about one thing in it.
+    """
     _, text = split_raw_front_matter(without_blocks(readme)[:10_000])
     headings = 0
     for opener, inline in pairwise(MarkdownIt().parse(text)):
         if opener.type == "heading_open":
             headings += 1
-            is_title = headings == 1 and opener.tag == "h1"
+            names_folder = _letters(folder) in _letters(inline.content)
+            is_title = headings == 1 and opener.tag == "h1" and names_folder
             if not (is_title or re.search(r"(?i)overview|about|introduction", inline.content)):
                 break
         if opener.type == "paragraph_open" and opener.level == 0:
@@ -68,6 +74,10 @@ def _readme_introduction(readme: str) -> str:
             if len(words) >= 12 and not re.match(r"\.\. |See ", words) and " | " not in words:
                 return "" if first_sentence(words).endswith(":") else words
     return ""
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
 
 
 def commands(index: ModuleIndex, module: Module) -> list[ManifestCommand]:

@@ -106,7 +106,7 @@ def _token_table(tokens: list[DesignToken], by_name: TokensByName, classes: dict
 def _mode_columns(tokens: list[DesignToken]) -> list[str]:
     modes = modes_of(tokens)
     # Beside `light` and `dark`, a value without a mode is simply shown under both.
-    if "light" in modes and not any({DEFAULT_MODE, "light"} <= t.values.keys() for t in tokens):
+    if "light" in modes and all(t.value_in(DEFAULT_MODE) == t.value_in("light") for t in tokens):
         modes = [mode for mode in modes if mode != DEFAULT_MODE]
     return modes[:_MAX_MODES] or [DEFAULT_MODE]
 

@@ -1,7 +1,7 @@
 """Reading a style reference: design tokens and layout templates in JSON, and stylesheets.
 
 The JSON may be as CCW, DTCG or Style Dictionary write it. In CSS, custom properties are the tokens,
-and the classes that use them are the components.
+and the classes that use them or `@apply` are the components.
 """
 
 import json
@@ -228,12 +228,12 @@ def _read_stylesheets(sheets: Mapping[str, str], into: StyleReference) -> None:
         for context, name, value in _declarations(text):
             mode = _selector_mode(context) if name.startswith("--") else None
             if mode is not None and "*" not in name:
-                own[name, mode] = value.removesuffix("!important").strip()
+                if value != f"var({name})":  # which only hands a token on to Tailwind
+                    own[name, mode] = value.removesuffix("!important").strip()
                 in_tailwind.update([name] if context[-1].startswith("@theme") else ())
             elif (found := _own_class(context)) and not file.endswith(".module.css"):
-                rules.setdefault(found[1], {}).setdefault(found[0], []).append(
-                    f"{name}{':' * (name != '@apply')} {value}"
-                )
+                setting = f"{name} {value}" if name == "@apply" else f"{name}: {value}"
+                rules.setdefault(found[0], {}).setdefault(found[1], []).append(setting)
         # Which file wins depends on the page that loads them, and is not known here.
         for (name, mode), value in own.items():
             if tokens.setdefault(name, {}).setdefault(mode, value) != value:
@@ -245,7 +245,7 @@ def _read_stylesheets(sheets: Mapping[str, str], into: StyleReference) -> None:
     )
     for name, variants in _merge_variants(rules).items():
         styles = tuple((selector, "; ".join(settings)) for selector, settings in variants.items())
-        if f".{name}" in variants and any("var(--" in settings for _, settings in styles):
+        if f".{name}" in variants and any(re.search(r"var\(--|@apply", text) for _, text in styles):
             into.components.append(Component(f".{name}", styles=styles))
 
 
@@ -259,6 +259,7 @@ def _declarations(text: str) -> Iterator[tuple[tuple[str, ...], str, str]]:
             pending.append(" " if lexeme.startswith("/*") else lexeme)
             continue
         statement, pending = " ".join("".join(pending).split()), []
+        statement = statement.replace("( ", "(").replace(" )", ")")
         if lexeme == "{":
             context.append(statement[:200])
             continue
@@ -288,11 +289,14 @@ def _selector_mode(context: tuple[str, ...]) -> str | None:
     return " ".join((theme, *conditions)).strip()
 
 
-def _own_class(context: tuple[str, ...]) -> re.Match[str] | None:
-    """Match a rule for one class or its state. Others style a place in one page."""
-    selectors = [rule for rule in context if not rule.startswith("@layer")]
-    found = _CLASS.fullmatch(selectors[0]) if len(selectors) == 1 else None
-    return None if found and _THEME.fullmatch(f".{found[1]}") else found
+def _own_class(context: tuple[str, ...]) -> tuple[str, str] | None:
+    """Return the class and the selector of a rule for one class. Others style part of a page."""
+    rules = (re.sub("^@utility ", ".", rule) for rule in context if not rule.startswith("@layer"))
+    selector, *inner = [*rules] or [""]
+    found = _CLASS.fullmatch(selector)
+    if not found or _THEME.fullmatch(f".{found[1]}") or any(r[:1] not in "&@" for r in inner):
+        return None
+    return found[1], " ".join((selector, *inner))
 
 
 def _merge_variants(rules: dict[str, dict[str, list[str]]]) -> dict[str, dict[str, list[str]]]:

@@ -60,10 +60,12 @@ def rules_of_use(
     yield from _how_to_refer(colors, by_name)
     for mode in (mode for mode in modes_of(colors) if mode not in (DEFAULT_MODE, "light")):
         changed = sum(_value(t, mode, by_name) != _value(t, DEFAULT_MODE, by_name) for t in colors)
+        # A color that refers to a variable of some other file may change with it.
+        least = "At least " * any("var(" in _value(token, mode, by_name) for token in colors)
         if changed:
             yield (
-                f"**Color.** {changed} of the {len(colors)} colors below change under {code(mode)},"
-                " and a copied value would not."
+                f"**Color.** {least}{changed} of the {len(colors)} colors below change under"
+                f" {code(mode)}, and a copied value would not."
             )
     for kind, words, rule in _SCALES:
         step = re.compile(rf"\b(?:{words}) (?:{_STEP})$")
@@ -86,7 +88,7 @@ def _how_to_refer(colors: Sequence[DesignToken], by_name: TokensByName) -> Itera
     classes = filter(None, map(tailwind_class, by_name.values()))
     if example := min(classes, key=lambda name: not name.startswith("bg-"), default=""):
         also = " A color's name also follows `text-` and `border-`." * example.startswith("bg-")
-        yield f"Where a token has a Tailwind class, such as {code(example)}, use that.{also}"
+        yield f"Tailwind makes classes such as {code(example)} of the tokens that show one.{also}"
     variables = [token for token in colors if token.name.startswith("--")]
     bare = False
     for function, channels in (("hsl", BARE_HSL), ("rgb", BARE_RGB)):

@@ -77,14 +77,7 @@ def _read(syntax: SyntaxTree, file: SourceFile) -> SourceFile:
     return replace(
         file,
         doc=_file_doc(syntax.root),
-        symbols=tuple(
-            replace(
-                symbol,
-                name=file.stem if symbol.name == "default" else symbol.name,
-                public=symbol.public or symbol.name in exported,
-            )
-            for symbol in symbols
-        ),
+        symbols=tuple(replace(s, public=s.public or s.name in exported) for s in symbols),
         reexports=tuple(name for name in exported if name not in defined),
         imports=(*_static_imports(syntax.root), *_dynamic_imports(syntax)),
         index_of=folder_of(file.path) if _INDEX_FILE.fullmatch(file.name) else None,
@@ -98,10 +91,12 @@ def _file_doc(root: Node) -> str:
         if node.type not in ("comment", "hash_bang_line"):
             break
         below = node.next_named_sibling
-        detached = not below or line_of(below) > last_line_of(node) + 1 or "import" in below.type
+        is_block = text_of(node).startswith("/*")
+        detached = not below or line_of(below) > last_line_of(node) + 1
+        detached |= is_block and bool(below and "import" in below.type)
         comments = [*comments_above(node), node]
         # Below the second line, a `//` comment is a note to the maintainer.
-        is_doc = text_of(node).startswith("/*") or line_of(comments[0]) <= 2
+        is_doc = is_block or line_of(comments[0]) <= 2
         doc = first_paragraph(comment_text(comments)) if node.type == "comment" else ""
         if doc and detached and is_doc:
             return doc

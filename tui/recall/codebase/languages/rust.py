@@ -24,6 +24,7 @@ from recall.codebase.languages.base import (
     text_of,
 )
 from recall.codebase.languages.comments import first_paragraph
+from recall.codebase.languages.generic import environment_variables
 from recall.codebase.languages.source_file import Import, SourceFile, Symbol
 from recall.codebase.paths import folder_of, folders_above, join, name_of
 
@@ -41,6 +42,7 @@ _KINDS = {
 }
 _PATHS = ("scoped_identifier", "scoped_type_identifier")
 
+_UNIT_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
 _CRATE_ROOTS = ("lib.rs", "main.rs")
 _FOLDER_MODULES = ("mod.rs", *_CRATE_ROOTS)
 
@@ -61,6 +63,7 @@ def _read(syntax: SyntaxTree, file: SourceFile) -> SourceFile:
             if path and path[-1] != "*"
         ),
         imports=tuple(dict.fromkeys(_imports(syntax))),
+        environment_variables=environment_variables(_UNIT_TESTS.split(syntax.code)[0]),
         index_of=_module_of(file.path),
         entry_point=any(s.name == "main" and s.kind == "function" for s in symbols),
     )
