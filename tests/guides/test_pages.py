@@ -26,7 +26,7 @@ def test_a_readme_gives_the_purpose_but_only_by_its_introduction():
     readme = "# Shop\n\n[![CI](a.svg)](b)\n\nSells **good** `things`\nonline. More.\n"
     write_files(Path.cwd(), {"README.md": readme, "a.py": "def a(): ...", "b/c.py": "def c(): ..."})
     write_files(Path.cwd(), {"b/README.md": "# B\n\n## Set-up\n\nFirst install the tools."})
-    write_files(Path.cwd(), {"d/README.md": "# Dialog\n\nOne of the many parts here."})
+    write_files(Path.cwd(), {"d/README.md": "# Menu\n\nOne of the many parts here."})
     write_files(Path.cwd(), {"d/index.js": "// Load them all\nimport a from './a'"})
     write_files(Path.cwd(), {"d/a.js": "export default class {}"})
     generate("docs")

@@ -97,7 +97,7 @@ def test_a_rule_needs_a_scale_and_tailwind_tokens_get_their_class(page):
     .page > h1 { color: var(--ink) }"""
     text = page({"app.css": css})
     assert text.partition("## Rules of use\n\n")[2].partition("\n\n")[0].splitlines() == [
-        "- Tailwind makes classes such as `bg-ink` of the tokens that show one."
+        "- The tables give a Tailwind class where there is one, such as `bg-ink`."
         " A color's name also follows `text-` and `border-`.",
         "- In CSS, refer to a token by its name, as in `var(--ink)`.",
         "- **Color.** 1 of the 3 colors below change under `dark`, and a copied value would not.",

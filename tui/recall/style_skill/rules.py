@@ -88,7 +88,7 @@ def _how_to_refer(colors: Sequence[DesignToken], by_name: TokensByName) -> Itera
     classes = filter(None, map(tailwind_class, by_name.values()))
     if example := min(classes, key=lambda name: not name.startswith("bg-"), default=""):
         also = " A color's name also follows `text-` and `border-`." * example.startswith("bg-")
-        yield f"Tailwind makes classes such as {code(example)} of the tokens that show one.{also}"
+        yield f"The tables give a Tailwind class where there is one, such as {code(example)}.{also}"
     variables = [token for token in colors if token.name.startswith("--")]
     bare = False
     for function, channels in (("hsl", BARE_HSL), ("rgb", BARE_RGB)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from recall.codebase.manifests.base import ManifestBuilder, table_at, text_of
 
-_COMMENTS = r"(?P<above>(?:^#.*\n)*+)"
+_COMMENTS = r"^(?P<above>(?:^#.*\n)*+)"
 _MAKE_RULE = (
     rf"{_COMMENTS}(?:^\.PHONY.*\n(?P<below>(?:^#.*\n)*+))?"
     r"(?:^(?P<targets>[^\s#:=][^#:=\n]*)::?(?![:=])(?P<rest>.*)(?P<recipe>(?:\n+\t.*)*))?"
