@@ -133,6 +133,7 @@ def test_of_mirrored_notes_only_shared_rules_that_still_hold_are_quoted(db, home
 
     note("Kept", "Never call `fetch_row` in a loop.")
     note("Overview", "The rows are read by `fetch_row`.")
+    note("Added · Caveats", "A wrapper around `fetch_row`.", "notes/added.md")
     note("Invented", "Always give `fetch_row` a `RowLock`.")
     note("Lines", "Never change shop/db/rows.py:12 alone.")
     note("Edited", "Always log `fetch_row`.", on_disk="Nothing now.")

@@ -93,7 +93,7 @@ class Memories:
         text = main_text(entry)[0]
         if (
             not is_deliberate
-            and purpose_of(entry.topic.split(" · "), text) not in _RULES_AND_GOTCHAS
+            and purpose_of(entry.topic.split(" · ")[:1], text) not in _RULES_AND_GOTCHAS
         ):
             return
         file = NoteFile(entry.origin.path) if entry.origin and entry.mirrored else None
