@@ -177,6 +177,15 @@ def test_no_guide_is_written_that_would_hide_other_instructions_or_be_cut_off():
     assert "reads only 32,768 bytes" in describe_plan(plan_for(name="AGENTS.md"))
 
 
+def test_guides_of_both_names_say_nothing_twice_and_a_link_between_them_is_stable(db):
+    write_files(Path.cwd(), FILES)
+    add(db, "Locks", "Never call `fetch_row` in a loop.", project_id="shop")
+    generate(db=db), generate(db=db, name="AGENTS.md"), generate(db=db)
+    assert guides("AGENTS.md").keys() == {".", "shop/db"} and not guides()
+    Path("CLAUDE.md").symlink_to("AGENTS.md")
+    assert "" in plan_for(db=db).unchanged
+
+
 def test_an_earlier_releases_guide_goes_and_the_users_text_is_as_it_was():
     old = "<!-- recall:begin guides -->\r\n# `shop`\r\n\r\nDefines `x`.\r\n<!-- recall:end -->\r\n"
     write_files(Path.cwd(), FILES | {"shop/db/CLAUDE.md": old, "vendor/lib/CLAUDE.md": old})

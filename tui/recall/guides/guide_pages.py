@@ -81,7 +81,7 @@ class GuidePages(PageSet):
             conventions += generated_files(module, (f for f in files if f.name not in loaded))
         return paragraphs(
             section("Commands", bullets(listed)),
-            section("Conventions", bullets(conventions)),
+            section("Conventions", bullets([c for c in conventions if c not in loaded])),
             section("Memories", memories),
         )
 
@@ -112,7 +112,7 @@ class GuidePages(PageSet):
     def _memory_bullets(self, module: Module, loaded: str) -> Iterator[str]:
         seen, room = SeenText(loaded), _MEMORY_TOKENS
         for memory in self._memories.quotable:
-            if memory.module != module.path:
+            if memory.module != module.path or memory.bullet in seen:
                 continue
             texts = [part.text for unit in memory.units for part in unit]
             # With half of it said already, the rest would not be worth the repeat.

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from recall.agents.loading import start_folder
 from recall.check.entry_text import ParsedEntry, is_current
 from recall.check.hedges import Frame
 from recall.check.mentions import Mention
@@ -59,6 +60,7 @@ class Memories:
 
     def __init__(self, db: Database, index: ModuleIndex, progress: Progress) -> None:
         self._index, self._root, self._progress = index, index.codebase.tree.root, progress
+        self._checkouts = (self._root, start_folder(self._root).main_root)
         self._files = set(index.codebase.tree.files)
         self._paths: dict[str, set[str]] = defaultdict(set)
         for path in self._files.union(*map(folders_above, index.files)):
@@ -142,8 +144,9 @@ class Memories:
         if entry.origin is None:
             return True
         path = Path(entry.origin.path)
-        is_inside = path.is_relative_to(self._root) and ".local." not in path.name
-        return is_inside and path.relative_to(self._root).as_posix() in self._files
+        # In a linked worktree, the mirror may be of the main checkout's file.
+        inside = (path.relative_to(root) for root in self._checkouts if path.is_relative_to(root))
+        return ".local." not in path.name and any(p.as_posix() in self._files for p in inside)
 
     def _is_up_to_date(self, text: str, file: NoteFile, parsed: ParsedEntry) -> bool:
         """Tell whether a note still says this, and the files that it names exist.

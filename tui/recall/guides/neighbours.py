@@ -3,6 +3,7 @@
 Only the files that git tracks count, so that a guide comes out the same in every clone.
 """
 
+import os
 from functools import cache
 
 from recall.agents.loading import loaded_at_start, start_folder
@@ -35,13 +36,15 @@ class Neighbours:
         reader = next(readers, None)
         self._agent = reader[0] if reader else None
         self._max_bytes = reader[1].max_bytes if reader else None
-        self._own_text = cache(self._read_own_text)
+        self._text = cache(self._read)
         self._loaded_paths = cache(self._find_loaded)
 
-    def _read_own_text(self, path: str) -> str:
-        """Read what people wrote in a file, without our blocks."""
-        text = read_text(self._root, path) if path in self._files else None
-        return without_blocks(text or "").strip()
+    def _read(self, path: str) -> str:
+        """Read a file without the block that this run may rewrite. Another name's block stays."""
+        text = (read_text(self._root, path) if path in self._files else None) or ""
+        guide = self._root / folder_of(path) / self._name
+        is_guide = os.path.realpath(guide) == os.path.realpath(self._root / path)
+        return (without_blocks(text) if is_guide else text).strip()
 
     def loaded_text(self, folder: str) -> str:
         """Gather the instructions that an agent has by the time it reads a folder's guide."""
@@ -49,7 +52,7 @@ class Neighbours:
         paths = [join(each, self._name) for each in above]
         paths += [self._hidden_file(each) for each in above]
         paths += self._loaded_paths("") + self._loaded_paths(folder)
-        return "\n\n".join(map(self._own_text, dict.fromkeys(paths)))
+        return "\n\n".join(map(self._text, dict.fromkeys(paths)))
 
     def _find_loaded(self, folder: str) -> list[str]:
         files = loaded_at_start(self._agent, self._root / folder) if self._agent else []
@@ -60,10 +63,12 @@ class Neighbours:
 
     def _hidden_file(self, folder: str) -> str:
         """Return the file that an agent would no longer load because of a new guide beside it."""
-        if self._name not in _POINTERS or self._own_text(join(folder, self._name)):
+        if self._name not in _POINTERS or self._text(join(folder, self._name)):
             return ""
         other = join(folder, _POINTERS[self._name][0])
-        return other if self._own_text(other) else ""
+        # Two guides must not point at each other, so only CLAUDE.md points at a mere block.
+        text = self._text(other)
+        return other if (text if self._name == _CLAUDE else without_blocks(text).strip()) else ""
 
     def pointer(self, folder: str) -> str:
         """Write the line by which the agent still gets the file that the guide hides."""
@@ -74,13 +79,13 @@ class Neighbours:
         if self._name == _CLAUDE and not folder and not self._has_own_claude_file():
             nested = (p for p in sorted(self._files) if name_of(p) == _SHARED and folder_of(p))
             for path in nested:
-                if self._hidden_file(folder_of(path)):
+                if self._text(path) and join(folder_of(path), _CLAUDE) not in self._files:
                     return f"Claude Code would no longer load {path}. Use --name {_SHARED}."
-        chain = (self._own_text(join(f, self._name)) for f in folders_above(join(folder, "_")))
+        chain = (self._text(join(f, self._name)) for f in folders_above(join(folder, "_")))
         size = len("".join((*chain, text)).encode("utf-8", "replace")) + _FRAME_BYTES
         if self._agent and self._max_bytes and size > self._max_bytes:
             return f"{self._agent.title} reads only {self._max_bytes:,} bytes of these files."
         return ""
 
     def _has_own_claude_file(self) -> bool:
-        return any(map(self._own_text, (_CLAUDE, f".claude/{_CLAUDE}")))
+        return any(map(self._text, (_CLAUDE, f".claude/{_CLAUDE}")))
