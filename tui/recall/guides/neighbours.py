@@ -88,4 +88,5 @@ class Neighbours:
         return ""
 
     def _has_own_claude_file(self) -> bool:
-        return any(map(self._text, (_CLAUDE, f".claude/{_CLAUDE}")))
+        is_link = (self._root / _CLAUDE).is_symlink()
+        return is_link or any(map(self._text, (_CLAUDE, f".claude/{_CLAUDE}")))
