@@ -1,7 +1,10 @@
 """Reading the events that agents give their hooks. The shapes are those of the real programs."""
 
+import json
+
 import pytest
 
+from recall.agents.gemini import AFTER_COMPACTION
 from recall.agents.hooks import conversation_key, files_read, forgets_context, prompt_of
 from recall.agents.registry import AGENTS
 from tests.support import write_files
@@ -58,6 +61,16 @@ def test_a_subagent_is_a_conversation_of_its_own():
     assert conversation_key({"session_id": "s1"}) == "s1"
     assert conversation_key({"session_id": "s1", "agent_id": "a2"}) == "s1/a2"
     assert conversation_key({}) == ""
+
+
+def test_geminis_transcript_tells_of_its_compactions(home):
+    file = home / "session.jsonl"
+    event = {"session_id": "s1", "hook_event_name": "BeforeAgent", "transcript_path": str(file)}
+    assert conversation_key(event) == "s1"
+    file.write_text(json.dumps({"type": "user", "content": f'It said "{AFTER_COMPACTION}".'}))
+    assert conversation_key(event) == "s1"
+    file.write_text(json.dumps({"type": "gemini", "content": [{"text": AFTER_COMPACTION}]}))
+    assert conversation_key(event) == "s1#1"
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,24 @@ def test_our_brief_is_not_part_of_a_gemini_conversation():
     assert only(ToolResult, events)[-1] == ToolResult("", False, NOT_RUN)
 
 
+@pytest.mark.parametrize(
+    ("closing_line", "said_twice"),
+    [({"$patch": {"removeIds": ["1"]}}, []), ({"$set": {"lastUpdated": "now"}}, ["Fix it"])],
+)
+def test_what_gemini_records_again_at_a_compaction_counts_once(closing_line, said_twice):
+    records = [
+        talk.turn(1, "user", "Fix it"),
+        talk.turn(2, "user", "<state_snapshot>So far</state_snapshot>"),
+        talk.turn(3, "gemini", [{"text": "Got it. Thanks for the additional context!"}]),
+        talk.turn(4, "user", "Fix it"),
+        closing_line,
+        talk.turn(5, "user", "Thanks"),
+    ]
+    events = parsed(gemini_transcript, records)
+    assert texts(UserMessage, events) == ["Fix it", *said_twice, "Thanks"]
+    assert len(only(CompactionSummary, events)) == 1
+
+
 def test_opencode_s_subagents_long_sessions_and_damaged_rows(home):
     shop, steps = home / "shop", [person('"Say \\"hi\\" twice"'), *map(agent, map(str, range(450)))]
     path = put(home, "opencode", shop, steps, title="Greeting")

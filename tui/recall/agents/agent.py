@@ -182,6 +182,8 @@ class Hooks(NamedTuple):
     tool_event: str | None = "PostToolUse"
     # For some events, the pattern that limits when our hook runs, such as a tool's name.
     matchers: Mapping[str, str] = {}
+    # What each compaction leaves in its transcript, if no event follows one.
+    compaction_mark: bytes = b""
     # The tool that reads a file, and the tool that runs a shell line.
     read_tool: str = "Read"
     shell_tool: str = "Bash"

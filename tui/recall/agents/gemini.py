@@ -35,6 +35,7 @@ from recall.text.json_values import as_table, as_texts
 _IMPORT_HOPS = 5
 _IMPORT = r"(?<!\S)@(\S{1,300})"  # a full stop after the path is taken for a part of it
 _BEFORE_COMPACTION = "PreCompress"
+AFTER_COMPACTION = "Got it. Thanks for the additional context!"
 
 
 def _user_folder() -> Path:
@@ -169,6 +170,7 @@ GEMINI = Agent(
         tool_event="AfterTool",
         # The automatic PreCompress fires before every request, whether it will compress or not.
         matchers={"AfterTool": "^read_file$", _BEFORE_COMPACTION: "manual"},
+        compaction_mark=f'"{AFTER_COMPACTION}"'.encode(),
         read_tool="read_file",
         shell_tool="run_shell_command",
         capture_seconds={_BEFORE_COMPACTION: 30, "SessionEnd": 3},

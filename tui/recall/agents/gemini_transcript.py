@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from recall.agents.gemini import AFTER_COMPACTION
 from recall.agents.shell_commands import shell_call
 from recall.agents.transcript import (
     NOT_RUN,
@@ -35,7 +36,7 @@ _INJECTED = re.compile(r"<session_context>|/[a-z-]+\s*$|System: Please continue"
 # What our own hooks, and others, add before a prompt or after it.
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
 _UNTRUSTED = re.compile("</?untrusted_context>")
-_AFTER_COMPACTION = "Got it. Thanks for the additional context!"
+_MOST_COPIES = 2_000
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _SHELL_FRAME = re.compile(r"^(?:Output: |(?:Exit Code|Process Group PGID|Signal): .*)", re.M)
@@ -55,7 +56,7 @@ def _parse(records: Iterator[JsonObject]) -> Iterator[TranscriptEvent]:
     try:
         with closing(sqlite3.connect("")) as buffer:
             buffer.execute("CREATE TABLE message (position INTEGER PRIMARY KEY, id UNIQUE, events)")
-            for record in records:
+            for record in _without_copies(records):
                 yield from _apply(buffer, record)
             for (events,) in buffer.execute("SELECT events FROM message ORDER BY position"):
                 yield from pickle.loads(events)
@@ -63,6 +64,25 @@ def _parse(records: Iterator[JsonObject]) -> Iterator[TranscriptEvent]:
         raise RecallError(
             f"The transcript needs temporary space ({error}): free some, or set TMPDIR."
         ) from error
+
+
+def _without_copies(records: Iterator[JsonObject]) -> Iterator[JsonObject]:
+    """Drop the latest messages where a compaction records them again, under new ids.
+
+    They follow its closing words at once, and a patch that removes the originals ends them.
+    """
+    held: list[JsonObject] = []
+    for record in records:
+        if "$patch" in record:
+            held.clear()
+        elif "type" not in record or len(held) > _MOST_COPIES:
+            yield from (*held, record)
+            held.clear()
+        elif held or text_of(record.get("content")) == AFTER_COMPACTION:
+            held.append(record)
+        else:
+            yield record
+    yield from held
 
 
 def _apply(buffer: sqlite3.Connection, record: JsonObject) -> Iterator[TranscriptEvent]:
@@ -104,7 +124,7 @@ def _message(message: JsonObject) -> Iterator[TranscriptEvent]:
         elif typed and not _INJECTED.match(typed):
             events.append(UserMessage(typed))
     elif message.get("type") == "gemini":
-        if text and text != _AFTER_COMPACTION:
+        if text and text != AFTER_COMPACTION:
             events.append(AgentMessage(text))
         for call in as_tables(message.get("toolCalls")):
             events += _call_and_result(call)
@@ -167,5 +187,5 @@ PARSER = TranscriptParser(
     long_lists=(("messages",), ("$set", "messages")),
     subagent_files=_subagent_files,
     # A patch trims what the model is shown of earlier messages. What was said stays.
-    skips=lambda line: line.startswith(b'{"$patch"'),
+    skips=lambda line: line.startswith(b'{"$patch"') and b'"removeIds":' not in line,
 )

@@ -101,8 +101,17 @@ def files_read(event: HookEvent, agent: Agent, folder: Path) -> list[Path]:
 
 
 def conversation_key(event: HookEvent) -> str:
-    """Name the context that a reply goes into. A subagent has one of its own."""
-    return "/".join(filter(None, (as_string(event.get(key)) for key in ("session_id", "agent_id"))))
+    """Name the context that a reply goes into. A subagent has one of its own.
+
+    Where only the transcript tells of a compaction, each one begins a new context.
+    """
+    key = "/".join(filter(None, (as_string(event.get(key)) for key in ("session_id", "agent_id"))))
+    if key and (mark := guess_agent(event).hooks.compaction_mark):
+        file = Path(as_string(event.get("transcript_path")))
+        with suppress(OSError, ValueError):
+            if file.is_file() and (compactions := file.read_bytes().count(mark)):
+                return f"{key}#{compactions}"
+    return key
 
 
 def transcript_of(event: HookEvent) -> Path | None:

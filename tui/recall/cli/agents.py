@@ -171,7 +171,7 @@ def setup_command(
         for wired in readiness.wired(Path.cwd()):
             if wired.agent is host and (wired.scope == "project") == project:
                 for obstacle in wired.obstacles:
-                    notice(f"{obstacle.cause} {obstacle.remedy}")
+                    notice(f"A step is left. {obstacle.cause} {obstacle.remedy}")
 
 
 def _project_root() -> Path:
