@@ -11,7 +11,7 @@ PORT = 8099
 
 
 class MockModel(ThreadingHTTPServer):
-    """`aside` answers the requests for a title or a summary. `tokens` is the size it reports."""
+    """`aside` answers requests for a title or a summary. `tokens` is the first size reported."""
 
     def __init__(self, steps, aside, tokens):
         super().__init__(("127.0.0.1", PORT), _Handler)
@@ -33,7 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         model.requests.append({"aside": is_aside, "body": body})
         step = model.aside if is_aside else model.steps.pop(0) if model.steps else "Done."
-        tokens = 9 if is_aside else model.tokens
+        tokens, model.tokens = (9, model.tokens) if is_aside else (model.tokens, 9)
         if ":generateContent" in path:
             return self._send("application/json", json.dumps(_gemini(step, "", tokens)[0]))
         speak = next(speak for sign, speak in _PROTOCOLS.items() if sign in path)

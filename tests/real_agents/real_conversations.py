@@ -31,8 +31,9 @@ def test_a_conversation_is_found_handed_off_and_resumed(agent, db):
     # The printed command opens the agent's screen, so its arguments go into a run without one.
     printed = shlex.split(agent.recall("resume", found["id"], "--print").stdout)
     assert printed[:4] == ["cd", str(agent.project), "&&", agent.name]
-    resumed = agent.ask("Go on", flags=printed[4:])
-    assert "They are rounded now." in str(resumed.requests[0]) and "What next?" not in resumed.first
+    resumed = agent.ask("Go on", flags=printed[4:]).first
+    assert "X = 1" in resumed and "X = 1" not in following  # only its own history holds that
+    assert resumed.count("Briefmark") == 1
 
 
 @only("claude")

@@ -50,5 +50,5 @@ def test_it_comes_again_after_a_compaction(agent):
     else:  # they compact once the model reports a full context
         summary = "<state_snapshot>Nothing much.</state_snapshot>"
         steps = (agent.read("Makefile"), summary)
-        agent.ask("Go on", *steps, flags=flags, tokens=[2_000_000], aside=summary)
+        agent.ask("Go on", *steps, flags=flags, tokens=2_000_000, aside=summary)
     assert counts(agent.ask("And now?", agent.read(FILE), flags=flags)) == [0, 1]

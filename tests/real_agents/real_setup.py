@@ -40,6 +40,13 @@ def test_setup_is_accepted(agent, db, scope):
     assert missing(agent) == set()
 
 
+def test_wired_in_both_scopes_the_brief_arrives_once(agent, db):
+    add(db, BRIEF)
+    agent.recall("setup", agent.name)
+    agent.wire("--project")
+    assert agent.ask("Hello").first.count(BRIEF) == 1
+
+
 @pytest.mark.parametrize(
     ("agent", "scope", "parts"),
     [

@@ -60,6 +60,7 @@ def tool_tokens(request):
 @only("claude", "gemini", "opencode")  # Codex sends no definition until it is asked for one
 def test_the_tools_cost_no_more_than_the_first_releases(agent, home):
     old = release.unpack(home / "release") or pytest.skip("needs this repository's history")
+    agent.variables = (*agent.variables, ("ENABLE_TOOL_SEARCH", "false"))  # Claude Code's switch
     agent.wire()
     now = tool_tokens(agent.ask("Hello", agent.shell("sleep 3")).requests[-1])
     (home / ".local/share/recall").rename(home / "newer-store")
@@ -68,7 +69,7 @@ def test_the_tools_cost_no_more_than_the_first_releases(agent, home):
     print(agent.name, "tools and tokens:", then, "->", now)
     assert (then[0], now[0]) == (9, len(TOOLS))
     assert now[1] <= then[1]
-    assert 0.8 < TOOL_TOKENS / now[1] < 1.25
+    assert 0.7 < TOOL_TOKENS / now[1] < 1.25  # Gemini CLI adds an argument to each tool
 
 
 def test_as_a_tool_it_answers_and_cannot_write(agent, db, home):

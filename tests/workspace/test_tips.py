@@ -107,6 +107,12 @@ def test_a_tip_goes_where_agents_read_it_or_says_that_none_does(db, home, files,
     assert said in describe_file(Workspace(db, Config()), path)
 
 
+def test_an_agent_that_loads_the_file_is_not_told_the_tip_again(db, home):
+    filed(db, home / "shop", "Restart the zebra worker (the old one)", tags=("ops",))
+    assert "zebra" not in recall("context", "--for", "codex").stdout
+    assert "zebra" in recall("context", "--for", "gemini").stdout
+
+
 def test_tips_written_at_once_all_reach_the_file(db, home):
     def write(number):
         with open_store(db.path) as own:

@@ -139,12 +139,17 @@ def _obstacles(wired: Wired, start: StartFolder) -> Iterator[Obstacle]:
 def _find_transcripts(root: Path, query: QueryDatabase) -> Iterator[TranscriptPlace]:
     import hashlib
 
+    from recall.system.config import data_dir
+
     # Older versions name a folder under `tmp/` by the hash of the working folder.
     folders = _working_folders()
     for folder in (root, Path.cwd(), *folders.values()):
         folders[hashlib.sha256(str(folder).encode(errors="replace")).hexdigest()] = folder
+    ours = data_dir().resolve()  # where `--tool` runs it, and it cannot be told to record nothing
     for path in (_user_folder() / "tmp").glob("*/chats/session-*.json*"):
-        yield TranscriptPlace(path, folders.get(path.parent.parent.name))
+        place = TranscriptPlace(path, folders.get(path.parent.parent.name))
+        if not (place.folder and place.folder.parent == ours):
+            yield place
 
 
 def _worked_in(query: QueryDatabase) -> Iterator[object]:

@@ -1,6 +1,7 @@
 """The context summary: the entries that matter most, grouped by importance, within a budget."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -37,6 +38,8 @@ class Known(NamedTuple):
 
 
 NOTHING_KNOWN = Known()
+# `tips --file` writes a tip between its date and some remarks, which would hide the repeat.
+_FILED_TIP = r"(?m)^- \d{4}-\d\d-\d\d: (.*?)(?: \((?:Context|Tags): .*)?$"
 
 
 def known_to(agent: Agent, folder: Path) -> Known:
@@ -47,7 +50,9 @@ def known_to(agent: Agent, folder: Path) -> Known:
         # A mirror may have been made from the main checkout of this linked worktree.
         root, main_root = repository.root, repository.main_root
         paths |= {main_root / path.relative_to(root) for path in paths if path.is_relative_to(root)}
-    return Known("\n".join(file.text for file in files), tuple(sorted(map(str, paths))))
+    text = "\n".join(file.text for file in files)
+    tips = re.findall(_FILED_TIP, text) if "## Tips" in text else ()
+    return Known("\n".join((text, *tips)), tuple(sorted(map(str, paths))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from recall.inspection.report import AgentReport, Flaw, FlawKind, Part, Row
 from recall.model.progress import Progress
 
 # Listing the tools would load the MCP SDK, which takes a second. A test keeps this near the truth.
-TOOL_TOKENS = 2_800
+TOOL_TOKENS = 2_700
 # `check` would report the same line again, as a file that is gone.
 _DEAD = (FlawKind.DEAD_IMPORT, FlawKind.DEAD_LINK)
 

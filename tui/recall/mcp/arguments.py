@@ -72,7 +72,7 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
 
 
 class ScopedArguments(Arguments):
-    project_id: str | None = Field(None, description="With global entries. Default: all projects.")
+    project_id: str | None = Field(None, description="Default: all.")
 
 
 class ListingArguments(ScopedArguments):
@@ -100,9 +100,7 @@ class RecallArguments(ListingArguments):
     limit: int | None = Field(None, ge=1, le=MAX_HITS, description="Default 20; 50 for context.")
     format: Literal["json", "context"] = "json"
     budget: int | None = Field(None, ge=MIN_BUDGET, description="Most tokens for context.")
-    details_offset: int = Field(
-        0, ge=0, description="With id: read truncated details on from this character."
-    )
+    details_offset: int = Field(0, ge=0, description="Characters of details to skip.")
 
 
 class AskArguments(Arguments):
@@ -125,16 +123,14 @@ class ConversationSearchArguments(ConversationArguments):
 
 
 class ConversationReadArguments(ConversationArguments):
-    id: str = Field(description="From conversation_search.", coerce_numbers_to_str=True)
+    id: str = Field(coerce_numbers_to_str=True)
     message_id: Id | None = Field(None, description="A hit's, to start reading there.")
-    offset: int = Field(0, ge=0, description="The last reply's next_offset, to read on.")
+    offset: int = Field(0, ge=0, description="A reply's next_offset.")
 
 
 class StoreArguments(Arguments):
-    topic: str = Field(description="A short title that someone would search for.")
-    summary: str = Field(
-        description="The fact and its reason, in a sentence or two that stand alone."
-    )
+    topic: str = Field(description="A short title.")
+    summary: str = Field(description="The fact and its reason, in a sentence or two.")
     tags: Tags = Field(
         description="Reuse those of memory_list_tags.",
         json_schema_extra={"minItems": 1},
@@ -143,7 +139,7 @@ class StoreArguments(Arguments):
     project_id: str | None = Field(
         None, description="The project folder's name. Leave out if true everywhere."
     )
-    source: str | None = Field(None, description="A file, review or ticket.")
+    source: str | None = None
     importance: Level | None = Field(None, description=_LEVELS)
     category: str | None = Field(None, description="Such as decision, pattern or tip.")
 
@@ -158,17 +154,15 @@ class UpdateArguments(Arguments):
     source: str | None = None
     importance: Level | None = None
     category: str | None = None
-    archived: bool | None = Field(None, description="false restores it.")
+    archived: bool | None = None
     related_to: list[Id] = Field([], max_length=MAX_HITS, description="Ids to link as related.")
 
 
 class LinkArguments(Arguments):
     source_id: Id
     target_id: Id
-    relation_type: str = Field(
-        "related", description="related, supersedes, depends_on or any other word."
-    )
-    remove: bool = Field(False, description="Unlink instead.")
+    relation_type: str = Field("related", description="Such as supersedes or depends_on.")
+    remove: bool = False
 
 
 class DeleteArguments(Arguments):

@@ -64,12 +64,11 @@ _ALL = (
         arguments.StoreArguments,
         operations.store,
         "Save one fact for later conversations.\n"
-        "Save: a decision and its reason; a convention or preference that the user stated; the "
-        "cause of a bug that was hard to find; a constraint that the code does not show.\n"
-        "Do not save: what the code, its docs or git already say; progress reports; guesses; "
-        "logs or long code; secrets or personal data.\n"
-        "Search first, and use memory_update if an entry covers it. The same topic, project and a "
-        "shared tag on the same day replace that entry's summary and add to the rest.",
+        "Save: a decision and its reason, a stated preference, the cause of a hard bug, a "
+        "constraint that the code does not show.\n"
+        "Do not save: what the code or git says, progress, guesses, logs, secrets, personal data.\n"
+        "Search first, and update an entry that covers it. Storing a topic again on the same day "
+        "replaces its summary.",
     ),
     Tool(
         "memory_search",
@@ -87,9 +86,8 @@ _ALL = (
         ToolKind.READS,
         arguments.RecallArguments,
         operations.recall,
-        "Fetch a memory by id, or list memories, newest first. Format context gives a summary of "
-        "what matters most: call it with your project_id at the start, unless you have a Memory "
-        "Context.",
+        "Fetch a memory by id, or list memories, newest first. If you have no Memory Context, "
+        "start with format context and your project_id.",
     ),
     Tool(
         "memory_ask",
@@ -114,7 +112,7 @@ _ALL = (
         ToolKind.READS,
         arguments.ScopedArguments,
         operations.statistics,
-        "Count memories by state, importance, tag and project.",
+        "Count the memories.",
     ),
     Tool(
         "memory_update",
