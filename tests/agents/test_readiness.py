@@ -146,7 +146,9 @@ def test_a_projects_entries_need_the_users_consent(home):
     wire("codex", home / "shop")
     assert "does not trust this project" in causes(home)
     write_files(home, {".codex/config.toml": f'projects."{home}/shop".trust_level = "trusted"'})
-    assert "does not trust this project" not in causes(home)
+    assert "does not trust this project" not in causes(home) and "twice" not in causes(home)
+    wire("codex")
+    assert "gets the brief twice" in causes(home)
 
 
 @pytest.mark.parametrize("agent", AGENTS)

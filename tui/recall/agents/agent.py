@@ -241,7 +241,7 @@ class WiredHook(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """Why the `SERVER`, the `HOOKS` or both do not work yet, and what the user can do about it."""
+    """A fault in the wiring, and its remedy. `stops` holds `SERVER`, `HOOKS`, both or neither."""
 
     cause: str
     remedy: str
@@ -257,6 +257,10 @@ class Wired(NamedTuple):
     hooks: tuple[WiredHook, ...] = ()
     hooks_file: Path | None = None
     obstacles: tuple[Obstacle, ...] = ()
+
+    @property
+    def works(self) -> bool:
+        return not any(obstacle.stops for obstacle in self.obstacles)
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -292,6 +296,8 @@ class Settings(NamedTuple):
     # Finds what keeps our entries from working in a folder, such as a lack of trust.
     obstacles: Callable[[Wired, StartFolder], Iterable[Obstacle]] = lambda wired, start: ()
     hook_records: HookRecords | None = None
+    # Whether a hook that stands in the user's and in the project's settings runs twice.
+    repeats_hooks: bool = False
 
 
 class McpClient(NamedTuple):

@@ -195,6 +195,7 @@ CODEX = Agent(
         server_entry=lambda words: standard_server_entry(words) | {"env_vars": [NESTED_VARIABLE]},
         obstacles=_obstacles,
         hook_records=HookRecords(_config_file, _follow_moves),
+        repeats_hooks=True,
     ),
     client=McpClient(("codex-mcp-client",), shows_structured=True),
     worked_in=_worked_in,

@@ -53,7 +53,12 @@ def _obstacles(found: Wired, start: StartFolder) -> Iterator[Obstacle]:
     if found.server and found.server.get("enabled") is False:
         remedy = "Set 'enabled' to true in the server's entry."
         yield Obstacle("The server is switched off.", remedy, (SERVER,))
-    yield from found.agent.settings.obstacles(found, start)
+    settings = found.agent.settings
+    may_repeat = settings.repeats_hooks and found.scope == "project" and found.hooks
+    if may_repeat and _read(found.agent, "user", None).hooks:
+        cause = "It is wired for your user too, and so gets the brief twice."
+        yield Obstacle(cause, f"Run '{again} --remove'.", ())
+    yield from settings.obstacles(found, start)
 
 
 def _is_missing(program: str, root: Path) -> bool:

@@ -90,7 +90,7 @@ def _wired_json(found: Wired) -> dict[str, Any]:
         "agent": found.agent.name,
         "scope": found.scope,
         "parts": found.parts,
-        "works": not found.obstacles,
+        "works": found.works,
         "obstacles": [
             {"cause": masked_line(each.cause), "remedy": each.remedy, "stops": each.stops}
             for each in found.obstacles
@@ -251,11 +251,11 @@ def _agents(db: Database, project: Project) -> Check:
     if not found:
         advice = "None is wired: 'recall setup AGENT' wires one."
         return Check("Agents", Level.NOTE, advice, _lines(lines))
-    waiting = dict.fromkeys(state.agent.name for state in found if state.obstacles)
+    waiting = dict.fromkeys(state.agent.name for state in found if not state.works)
     ready = dict.fromkeys(state.agent.name for state in found if state.agent.name not in waiting)
     groups = (("Wired", ready), ("Wired, but not working here yet", waiting))
     summary = " ".join(f"{label}: {', '.join(names)}." for label, names in groups if names)
-    level = Level.WARNING if waiting else Level.OK
+    level = Level.WARNING if any(state.obstacles for state in found) else Level.OK
     return Check("Agents", level, summary, _lines(lines), tuple(found))
 
 
