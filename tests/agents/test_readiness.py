@@ -159,6 +159,14 @@ def test_an_installation_that_has_moved_is_noticed(home, agent):
     assert (first.remedy, set(first.stops)) == (f"Run 'recall setup {agent}'.", {"server", "hooks"})
 
 
+@pytest.mark.parametrize(("agent", "name"), [("gemini", "settings.json"), ("codex", "config.toml")])
+def test_settings_that_were_broken_after_setup_are_named(home, agent, name):
+    wire(agent)
+    append(file := home / f".{agent}" / name, "oops")
+    assert causes(home).startswith(f"{file} is broken: ")
+    assert not readiness.wired(home)[0].works
+
+
 def test_opencodes_plug_in_keeps_its_reminders_and_no_other_file_is_overwritten(home):
     file = home / ".config/opencode/plugins/recall.js"
     wire("opencode", reminders=True)

@@ -32,7 +32,9 @@ def resuming(agent):
 
 def test_a_prompt_brings_it_once_also_when_resumed(agent):
     assert counts(agent.ask(QUESTION, agent.read(FILE))) == [1, 1]
-    assert counts(agent.ask(QUESTION, flags=resuming(agent))) == [1]
+    # Under -p Gemini CLI puts the brief before the prompt, and a resume drops that whole message.
+    kept = 0 if agent.name == "gemini" else 1
+    assert counts(agent.ask(QUESTION, flags=resuming(agent))) == [kept]
     assert counts(agent.ask(QUESTION)) == [1]
 
 
@@ -43,7 +45,7 @@ def test_reading_the_file_brings_it_once(agent):
 
 
 def test_it_comes_again_after_a_compaction(agent):
-    assert counts(agent.ask(QUESTION, "A long answer. " * 1_000)) == [1]
+    assert counts(agent.ask(QUESTION, " ".join(map(str, range(4_000))))) == [1]
     flags = resuming(agent)
     if agent.name == "claude":
         agent.ask("/compact", flags=flags)

@@ -10,6 +10,9 @@ from recall.agents.agent import HOOKS, SERVER, Agent, Obstacle, StartFolder, Wir
 from recall.agents.json_editing import JsonDocument
 from recall.agents.loading import start_folder
 from recall.agents.registry import AGENTS
+from recall.model.secrets import masked_line
+
+_LONGEST_CAUSE = 400
 
 
 def wired(folder: Path) -> list[Wired]:
@@ -18,27 +21,43 @@ def wired(folder: Path) -> list[Wired]:
     is_home = start.root == Path.home().resolve()
     scopes = {"user": None} | ({} if is_home else {"project": start.root})
     found = (_read(agent, *scope) for agent in AGENTS.values() for scope in scopes.items())
-    return [each._replace(obstacles=(*_obstacles(each, start),)) for each in found if each.parts]
+    return [_examined(each, start) for each in found if each.parts or each.obstacles]
+
+
+def _examined(found: Wired, start: StartFolder) -> Wired:
+    obstacles = found.obstacles or _obstacles(found, start)
+    # A cause may quote the settings, which anyone can have written.
+    shown = (each._replace(cause=masked_line(each.cause, _LONGEST_CAUSE)) for each in obstacles)
+    return found._replace(obstacles=tuple(shown))
 
 
 def _read(agent: Agent, scope: str, root: Path | None) -> Wired:
-    """Read our entries from the agent's settings, skipping a file that cannot be read."""
+    """Read our entries from the agent's settings. A broken file counts only if it names us."""
     found = Wired(agent, scope)
     for file in setup.settings_files(agent, root):
+        text = ""
         with suppress(ValueError, OSError):
             text = (setup.read_exactly(file.path) or "").removeprefix(setup.BOM)
-            if wiring.SERVER_NAME not in text:  # spares parsing a large file
-                continue
-            if file.path.suffix == ".toml":
-                found = found._replace(server=wiring.toml_server(text, agent))
-            elif file.path.suffix == ".js":
-                found = found._replace(hooks=(*plugin_file.hooks_in(text),), hooks_file=file.path)
-            else:
-                settings = JsonDocument(text)
-                if file.server:
-                    found = found._replace(server=wiring.json_server(settings, agent))
-                if file.hooks:
-                    found = found._replace(hooks=wiring.hooks_in(settings), hooks_file=file.path)
+        if wiring.SERVER_NAME in text:  # also spares parsing a large file
+            try:
+                found = _with_entries(found, file, text)
+            except ValueError as error:
+                stops = (SERVER,) * file.server + (HOOKS,) * file.hooks
+                broken = Obstacle(f"{file.path} is broken: {error}.", "Mend that file.", stops)
+                found = found._replace(obstacles=(*found.obstacles, broken))
+    return found
+
+
+def _with_entries(found: Wired, file: setup.SettingsFile, text: str) -> Wired:
+    if file.path.suffix == ".toml":
+        return found._replace(server=wiring.toml_server(text, found.agent))
+    if file.path.suffix == ".js":
+        return found._replace(hooks=tuple(plugin_file.hooks_in(text)), hooks_file=file.path)
+    settings = JsonDocument(text)
+    if file.server:
+        found = found._replace(server=wiring.json_server(settings, found.agent))
+    if file.hooks:
+        found = found._replace(hooks=wiring.hooks_in(settings), hooks_file=file.path)
     return found
 
 

@@ -91,10 +91,7 @@ def _wired_json(found: Wired) -> dict[str, Any]:
         "scope": found.scope,
         "parts": found.parts,
         "works": found.works,
-        "obstacles": [
-            {"cause": masked_line(each.cause), "remedy": each.remedy, "stops": each.stops}
-            for each in found.obstacles
-        ],
+        "obstacles": [obstacle._asdict() for obstacle in found.obstacles],
     }
 
 
@@ -243,7 +240,7 @@ def _synced(state: SourceState) -> str:
 def _agents(db: Database, project: Project) -> Check:
     found, lines = wired(project.root), []
     for state in found:
-        lines.append(f"{state.agent.name} ({state.scope}): {', '.join(state.parts)}")
+        lines.append(f"{state.agent.name} ({state.scope}): {', '.join(state.parts) or 'unknown'}")
         lines += [f"↳ {obstacle.cause} {obstacle.remedy}" for obstacle in state.obstacles]
     if last := metadata.latest_injection(db, Scope(project.name)):
         given = count(len(last.entry_ids), "entry")

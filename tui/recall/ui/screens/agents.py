@@ -160,7 +160,7 @@ def _cells(row: _AgentRow) -> list[Piece]:
 def _state(wired: Wired | None) -> Piece:
     if wired is None:
         return "no", MUTED
-    parts = ", ".join(wired.parts)
+    parts = ", ".join(wired.parts) or "unknown"
     return (f"! {parts}", _WARNING) if wired.obstacles else (parts, ADDED)
 
 
