@@ -49,7 +49,7 @@ async def test_a_tip_from_the_palette_is_kept_filed_and_undone(db, home):
         await ui.press("escape", "tab", "a", "tab", "tab", "space", "ctrl+s")
         (tip,) = entries.each(db, Filters())
         assert (tip.summary, tip.tags) == ("[/x]", ("a",)) and ui.app.screen is ui.app.browser
-        assert "[/x]" in (home / "shop/MEMORY.md").read_text()
+        assert "[/x]" in (home / "shop/AGENTS.md").read_text()
         await ui.press("u")
         assert entries.count(db, Filters()) == 0
 
