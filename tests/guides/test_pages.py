@@ -133,7 +133,7 @@ export function handle(job: Job) {{ process.env.TZ = "UTC"; return process.env.Q
 
 def test_a_long_api_is_split_behind_an_index_and_its_pages_go_when_it_shrinks():
     big = "".join(f"class C{n}:\n    def run(self): ...\n" for n in range(60))
-    files = {f"app/f{n}.py": f"from app.big import C7\ndef f{n}(): ..." for n in range(20)}
+    files = {f"app/f{n}.py": f"from app.big import C7, Gone\ndef f{n}(): ..." for n in range(20)}
     write_files(Path.cwd(), files | {"app/big.py": big})
     generate("docs")
     pages = generated_pages(Path.cwd())

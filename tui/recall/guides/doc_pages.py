@@ -164,7 +164,9 @@ def _most_used_files(index: ModuleIndex, page: str) -> Iterator[str]:
     for path in sorted(index.files, key=lambda path: -len(index.importers(path)))[:10]:
         if (number := len(index.importers(path))) > 1:
             line = f"{link(code(path), path, page)}, by {number} files"
-            imported = names(index.imported_names(path)[:3], 3)
+            file = index.files[path]
+            own = {*file.reexports, *(symbol.name for symbol in file.symbols)}
+            imported = names([name for name in index.imported_names(path) if name in own][:3], 3)
             yield f"{line}: {imported}" if imported else line
 
 
