@@ -48,7 +48,7 @@ def test_changed_takes_untracked_files_else_the_last_commit_with_the_parents(roo
     assert planned(changed=True) == family
     git(root, "add", "-A")
     git(root, "commit", "-m", "More")
-    generate("docs"), generate(name="AGENTS.md")
+    generate("docs"), generate(name="GEMINI.md")
     assert planned(changed=True) == family
     git(root, "mv", "shop/db/rows.py", "shop/rows.py")
     assert planned(changed=True) == ["shop", ""]
