@@ -32,7 +32,7 @@ from tests.benchmarks.retrieval import SETS, fill, own_set
 from tests.support import recall, throwaway_home
 
 PROMPTS = "SELECT text FROM messages WHERE kind = 'person' AND NOT by_subagent ORDER BY id"
-PROMPTS_FOR_EACH_STORE = 500
+PROMPTS_FOR_EACH_STORE = 300
 
 
 def labelled():

@@ -2,7 +2,7 @@
 
 A search ranks, and always has a first hit. Here the question is whether the words that an entry
 shares with the prompt could be chance, so each entry gets odds, and most prompts get nothing. The
-numbers below come from a logistic regression; docs/reminders.md has the data and the results.
+weights below were fitted to labelled prompts; docs/reminders.md has the data and the results.
 """
 
 import heapq
@@ -25,10 +25,9 @@ from recall.text import terms
 
 
 class Signs(NamedTuple):
-    """What speaks for or against an entry. The last five are the same for all entries."""
+    """What speaks for or against an entry. The last six are the same for all entries."""
 
     shared: float  # the weights of the shared words, each further one counting less
-    together: float  # the most weight in one sentence
     pairs: float  # words that stand side by side in both, up to two
     topic: float  # the share of its topic that the prompt has
     repeated: float  # telling words that it uses more than once, up to three
@@ -40,24 +39,25 @@ class Signs(NamedTuple):
     question: float  # it opens with a question word
     follow_up: float  # it points at something in the conversation: "this", "again"
     reply: float  # it opens like an answer or an order: "ok", "can you"
+    usual_size: float = 0  # of the entries that were read: among long notes, length counts less
 
 
 _WEIGHTS = Signs(
-    shared=0.4,
-    together=0.1,
-    pairs=1.25,
-    topic=1.4,
-    repeated=0.55,
-    lone_word=-1.9,
-    vague=-1.5,
-    entry_size=-1.0,
-    prompt_size=-1.67,
-    crowd=-0.45,
-    question=1.0,
-    follow_up=-0.7,
-    reply=-0.6,
+    shared=0.36,
+    pairs=1.23,
+    topic=0.87,
+    repeated=0.46,
+    lone_word=-1.89,
+    vague=-1.56,
+    entry_size=-0.9,
+    prompt_size=-1.62,
+    crowd=-0.49,
+    question=1.06,
+    follow_up=-0.77,
+    reply=-0.75,
+    usual_size=0.35,
 )
-_BAR = -10.45
+_BAR = -8.9
 # Beside a much better entry, a weaker one is noise.
 _BEHIND_THE_BEST = 2.0
 
@@ -136,7 +136,6 @@ class Prompt:
         pairs = {pair for each in (topic, *sentences) for pair in pairwise(each)} & self._pairs
         signs = Signs(
             sum(weights[term] * _EACH_FURTHER_WORD**rank for rank, term in enumerate(shared)),
-            max(sum(self.weights[term] for term in own & each) for each in sentences),
             min(len(pairs), 2),
             sum(not rarity.is_everyday(term) for term in own & title) / max(len(title), 1),
             min(sum(uses[term] > 1 for term in telling), 3),
@@ -188,8 +187,8 @@ def matches(db: Database, project: str, prompt: Prompt) -> list[Match]:
         postings = holders.postings_by_term(db, list(prompt.words))
         waiting = _terms_of_waiting(db, project, prompt)
         total = entries.count(db, Filters())
-        for term, found in postings.items():
-            holding = holders.count(found) + sum(term in held for held, _ in waiting.values())
+        for term, own in postings.items():
+            holding = holders.count(own) + sum(term in held for held, _ in waiting.values())
             prompt.weights[term] = rarity.weight(term, holding, total)
         sums = _sums_by_slot(postings, prompt.weights)
         indexed = max(len(sums), *map(holders.count, postings.values()))
@@ -208,7 +207,9 @@ def matches(db: Database, project: str, prompt: Prompt) -> list[Match]:
         ids = heapq.nlargest(
             _ENTRIES_READ, eligible_ids(db, project, list(rough)), key=rough.__getitem__
         )
-        return list(map(prompt.match, entries.many(db, ids, DETAILS_READ)))
+        found = list(map(prompt.match, entries.many(db, ids, DETAILS_READ)))
+    usual_size = sum(match.signs.entry_size for match in found) / max(len(found), 1)
+    return [match._replace(signs=match.signs._replace(usual_size=usual_size)) for match in found]
 
 
 def _sums_by_slot(postings: dict[str, bytes], weights: dict[str, float]) -> dict[int, float]:
