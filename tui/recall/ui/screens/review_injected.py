@@ -61,12 +61,13 @@ class InjectedTab(ListTab[_Row]):
             start = f"the start in {row.project}"
             return [(times.age(row.at), MUTED), (row.agent, MUTED), (gave, PLAIN), (start, MUTED)]
         reminder, topic, stopped = row
+        file_name = reminder.cue.rpartition("/")[2]
         gave = f"#{reminder.entry_id} {'(stopped) ' if stopped else ''}{topic or '(deleted)'}"
         return [
             (times.age(reminder.at), MUTED),
             (reminder.agent, MUTED),
             (gave, MUTED if stopped or topic is None else PLAIN),
-            (reminder.cue, "$text-secondary" if reminder.after_file else PLAIN),
+            (file_name, "$text-secondary") if reminder.after_file else (reminder.cue, PLAIN),
         ]
 
     def describe(self, workspace: Workspace, row: _Row) -> tuple[str, list[Line]]:
