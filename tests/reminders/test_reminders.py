@@ -283,3 +283,11 @@ def test_it_loads_nothing_heavy(db, shop):
 def test_the_plain_reader_agrees_with_the_index_format():
     assert index_format.RECORD.itemsize == holders.RECORD_SIZE
     assert index_format.RECORD.descr[:2] == [("id", "<i8"), ("length", "<f4")]
+
+
+def test_a_file_name_or_an_address_in_passing_is_not_a_subject(db, ask):
+    note(db, "Documentation", "Every release is described in CHANGELOG.md.")
+    note(db, "Local run", "The app is served at http://localhost:3000 by the dev script.")
+    assert ask("commit and update CHANGELOG.md") == ""
+    assert ask("Are you sure? Check http://localhost:3000/orders/7 again") == ""
+    assert ids_in(ask("where is a release described?")) == [1]

@@ -66,6 +66,8 @@ _FOLLOW_UP = {"this", "that", "these", "those", "here", "now", "again", "also", 
 _FOLLOW_UP |= {"then", "just", "instead"}
 _REPLY = {"can", "could", "would", "ok", "okay", "yes", "yeah", "no", "so", "and", "but", "i"}
 _REPLY |= {"let", "lets"}
+_EXTENSION = re.compile(r"(?<=\w\w)\.[a-z]{1,4}$")
+_ADDRESS = re.compile(r"https?://\S+")
 _BREAK = re.compile(r"\n|(?<=[.!?])\s|[。！？]")
 
 _PROMPT_READ = 1_500
@@ -168,13 +170,13 @@ class Prompt:
 
 
 def _subject_words(text: str, language: str) -> Iterable[str]:
-    """Yield the words that may tell the subject. `GitHub` is one word here, and not three."""
+    """Yield the words that may tell the subject. `GitHub` and `README.md` are one word each."""
     ignored = terms.STOP_WORDS["english"] | terms.STOP_WORDS[language]
-    for compound in terms.compounds(text):
+    for compound in terms.compounds(_ADDRESS.sub(" ", text)):
         if terms.UNSPACED_RUN.match(compound):
             yield from terms.pairs_of(compound)
         elif terms.fold(compound) not in ignored:
-            for word in map(terms.fold, terms.atoms_of(compound)):
+            for word in map(terms.fold, terms.atoms_of(_EXTENSION.sub("", compound))):
                 if word not in ignored and len(word) > (2 if word.isdigit() else 1):
                     yield word
 
