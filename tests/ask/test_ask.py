@@ -166,6 +166,9 @@ def test_syncing_the_bank_changes_nothing(db, shop):
     assert len(before.evidence) == 1
     # A mirror reaches files that the ten do not, and is cited as its file.
     assert ask(db, "filler 0", SHOP, shop).evidence[0].path == "memory-bank/details/design/z0.md"
+    write_files(shop, {"memory-bank/details/design/a.md": "# Pedals\n\n\nThe left thread.\n"})
+    sync(db, Config(), projects.identify(db, shop))
+    assert ask(db, "thread", SHOP, shop).sources[0].location.endswith("design/a.md:4")
 
 
 def test_clines_layout_saved_on_windows(db, home):

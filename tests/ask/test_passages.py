@@ -94,11 +94,20 @@ def test_a_command_comes_with_its_comment_and_its_recipe():
     assert backup.whole == "`make backup`\n\n```\n# Dump the data\nbackup:\n\tdump\n\tzip\n```"
 
 
-def test_which_files_are_read_and_as_what(tmp_path):
+def test_which_files_are_read_and_as_what(home):
     read = ("README", "docs/a.rst", "docs/b.txt", "web/package.json")
     others = ("LICENSE.md", "vendor/x/README.md", "memory-bank/a.md", "src/a.py", "words.txt")
-    assert readable_files(FileTree(tmp_path, (*read, *others))) == list(read)
+    assert readable_files(FileTree(home / "shop", (*read, *others))) == list(read)
+    assert readable_files(FileTree(home, read)) == []
     paths = ("README.md", "AGENTS.md", "docs/agents.md", "docs/adr/1.md", "CHANGELOG.md", ".x/y.md")
     assert [kind_of(path) for path in paths] == [
         PassageKind[name] for name in ("GUIDE", "MEMORY", "DOC", "DECISION", "RECORD", "ASIDE")
     ]
+
+
+def test_an_inner_lead_in_and_its_item_go_with_the_list_under_them():
+    for filling in range(20, 26):
+        inner = "".join(f"    - rule {n} is of some length\n" for n in range(filling))
+        found = passages(f"- Deploying\n  - On staging:\n{inner}  - In production:\n{inner}")
+        assert all(each.text.startswith("- Deploying\n") for each in found)
+        assert len(found) > 1 and not any(each.text.endswith(":") for each in found)

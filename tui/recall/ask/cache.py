@@ -30,8 +30,8 @@ from recall.system.config import cache_dir
 
 T = TypeVar("T")
 
-MAX_DOC_BYTES = 1024 * 1024
-_FORMAT = 4  # raise it when passages are split, masked or indexed in another way
+_MAX_DOC_BYTES = 512 * 1024
+_FORMAT = 5  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300
@@ -134,7 +134,7 @@ def _update_files(cache: Database, root: Path, files: Sequence[str], progress: P
             found[path] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
     passage_cache.forget(cache, False, [path for path in known if path not in found])
     changed = [path for path, stamp in found.items() if known.get(path) != stamp]
-    reader = ProjectReader(root, max_bytes=MAX_DOC_BYTES)
+    reader = ProjectReader(root, max_bytes=_MAX_DOC_BYTES)
 
     def read(path: str) -> Source:
         text, modified = reader.read_and_forget(path) or "", int(found[path].split()[0]) // 10**9

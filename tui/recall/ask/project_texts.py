@@ -47,6 +47,8 @@ _RUNTIME_WORDS = "minimum oldest supported required needed version"
 
 def readable_files(tree: FileTree) -> list[str]:
     """List the notes, docs and manifests. A memory bank is read by its own routing instead."""
+    if Path.home().resolve().is_relative_to(tree.root):  # no project, and full of private files
+        return []
     docs = [
         path
         for path in filter(is_prose, tree.files)

@@ -11,6 +11,7 @@ from recall.ask.project_texts import kind_of
 from recall.ask.question import Question
 from recall.ask.splitting import split_passages
 from recall.ask.statements import MAX_FILE_BYTES, modified_at
+from recall.check.note_files import NoteFile
 from recall.model import times
 from recall.model.conversation import Conversation, Message, MessageKind
 from recall.model.entry import Entry
@@ -81,9 +82,9 @@ def _split_entry(entry: Entry, source: Passage) -> list[Passage]:
     is_repeat = details and (source.is_in_file or normalized(summary) in normalized(details))
     text = details if is_repeat else f"{summary}\n\n{details}".strip()
     passages = list(split_passages(text, source))
-    return passages or [
-        source._replace(title=shorten(source.title, 120), text=shorten(summary, 600))
-    ]
+    if passages or source.is_in_file:
+        return passages
+    return [source._replace(title=shorten(source.title, 120), text=shorten(summary, 600))]
 
 
 def _successor(db: Database, entry: Entry, filters: Filters) -> Entry | None:
@@ -109,7 +110,13 @@ class Mirrors:
 
     def attach(self, passage: Passage) -> Passage | None:
         """Give a file's passage its entry. Return None if the user has retired or edited that."""
-        if self._root is None or passage.entry or not passage.is_in_file:
+        if not passage.is_in_file:
+            return passage
+        if passage.entry and passage.entry.origin:  # which knows only the line of its heading
+            opening = passage.text.rpartition("\n…\n")[2].partition("\n")[0]
+            line = NoteFile(passage.entry.origin.path).find_line(opening, "", passage.line)
+            return passage._replace(line=line or passage.line)
+        if self._root is None:
             return passage
         if passage.place not in self._by_file:
             path = str(self._root / passage.place)

@@ -17,8 +17,10 @@ _MAX_TITLE = 120
 _MAX_LEAD_IN = 250
 _GAP = "…"  # stands for the part of a list that is in another passage
 _LIST_SHAPES = (Shape.ITEM, Shape.STEP)
-# A line of a table of contents, an image, a tag or a rule.
-_NO_CONTENT = re.compile(r"[\W\d]*(?:(?:\[?!)?\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|<[^<>]*>)?\W*")
+# What a table of contents or a row of badges consists of, besides signs.
+_NO_CONTENT = re.compile(
+    r"\[[^\[\]]*\]\([^()]*\)|\]\([^()]*\)|</?\w[^<>]*>|^ *\d+\. ", re.MULTILINE
+)
 
 
 class _Piece(NamedTuple):
@@ -44,7 +46,7 @@ def split_passages(text: str, source: Passage) -> Iterator[Passage]:
         for line, piece in _pack(section.text, MAX_PASSAGE - len(title) - 2):
             if is_lead_in(piece) and "\n" not in piece:
                 lead_in = piece
-            elif not all(map(_NO_CONTENT.fullmatch, piece.split("\n"))):
+            elif re.search(r"[^\W_]", piece if "`" in piece else _NO_CONTENT.sub("", piece)):
                 line += source.line + start
                 yield source._replace(line=line, title=title, above=context, text=piece)
 
@@ -94,13 +96,16 @@ def _divide(unit: list[OutlinePart], starts: list[int], room: int) -> Iterator[_
             yield from _cut(OutlinePart(Shape.PARAGRAPH, " ".join(earlier)), starts[0], room)
         unit, starts, room = unit[1:], starts[1:], room - len(lead_in) - len(f"\n\n{_GAP}\n")
     cut = [p for part, line in zip(unit, starts, strict=True) for p in _cut(part, line, room)]
+    for at in reversed(range(len(cut) - 1)):  # an item may be the lead-in to code
+        if is_lead_in(cut[at].text):
+            cut[at : at + 2] = _merged(cut[at : at + 2], room, "\n")
     for number, (line, text) in enumerate(_merged(cut, room, "\n")):
         gap = f"{_GAP}\n" if number else ""
         yield _Piece(line, f"{lead_in}\n\n{gap}{text}" if lead_in else text)
 
 
 def _cut(part: OutlinePart, start: int, room: int) -> Iterator[_Piece]:
-    """Cut one part between sentences or lines. Each piece has its table's head, or its fences."""
+    """Cut one part between sentences or lines. Each piece has its head and its fences."""
     if len(part.text) <= room:
         yield from [_Piece(start, part.text)] if part.text else []
         return
@@ -114,6 +119,8 @@ def _cut(part: OutlinePart, start: int, room: int) -> Iterator[_Piece]:
         return
     is_table = len(lines) > 2 and re.match(TABLE_RULE, lines[1]) and len(lines[0]) < room // 3
     head = lines[:2] if is_table and len(lines[1]) < room // 4 else []
+    if part.shape in _LIST_SHAPES and len(lines[0]) < room // 4:
+        head = lines[:1]  # which introduces the items under it
     longest = room - len("\n".join(head)) - 20  # for the fences
     kept, fence, first = list(head), "", start + len(head)
     for number, whole_line in enumerate(lines[len(head) :], first):
@@ -121,8 +128,10 @@ def _cut(part: OutlinePart, start: int, room: int) -> Iterator[_Piece]:
             after = fence_after(line, fence)
             closes = fence and not after
             if not closes and len("\n".join([*kept, line])) > room - 10:
+                fits = len(kept) > len(head) + 1 and len(kept[-1] + line) < longest
+                moved = [kept.pop()] if fits and not fence and is_lead_in(kept[-1]) else []
                 yield _Piece(first, "\n".join([*kept, fence[:8]]).rstrip())
-                kept, first = [fence[:8]] if fence else list(head), number
+                kept, first = [*head, *moved, *filter(None, [fence[:8]])], number - len(moved)
             kept.append(line.strip()[:8] if closes else line)
             fence = after
     yield _Piece(first, shorten("\n".join(kept), room))

@@ -25,6 +25,7 @@ from recall.check.sentence import EntrySentence
 from recall.codebase.manifests import Dependency, DependencyRole
 from recall.codebase.paths import folder_of, is_side_code
 from recall.model.conflict import Conflict, ConflictKind, Fix, Severity
+from recall.text.terms import STOP_WORDS
 
 _WORD = re.compile(r"(?<![\w./@-])@?[A-Za-z][\w./-]*\w(?![\w/])", re.ASCII)
 _STACK = re.compile(r"(?i)\b(?:tech(?:nolog\w+|nical)? stack|technologies|dependencies)\b")
@@ -89,7 +90,9 @@ class PackageRule(CodeRule):
     @cached_property
     def _vocabulary(self) -> set[str]:
         project = self.project
-        return {*RIVAL_LIBRARIES, *LOCK_FILES, *project.dependencies, *project.dropped_words}
+        # A package may be called `which`, but the word in a sentence is hardly ever that package.
+        dropped = project.dropped_words.keys() - STOP_WORDS["english"]
+        return {*RIVAL_LIBRARIES, *LOCK_FILES, *project.dependencies, *dropped}
 
     @cached_property
     def _first_words(self) -> set[str]:

@@ -12,12 +12,14 @@ from textual.widgets import Input
 
 from recall.ask.answer import NO_ANSWER, Answer
 from recall.model.conflict import Conflict
-from recall.model.conversation import RelatedConversation
+from recall.model.conversation import SHORT_ID, RelatedConversation
 from recall.model.passage import Passage, PassageKind
 from recall.model.progress import Progress
 from recall.model.text import estimate_tokens, one_line
 from recall.model.view import Filters, Jump, View
+from recall.text.markdown import plain
 from recall.ui.base import RecallScreen
+from recall.ui.keymap import key
 from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.document import LazyDocument
 from recall.ui.widgets.rows import Column, RowList
@@ -54,7 +56,11 @@ class _PassagePane(TextPane):
 
 class _SourceList(RowList[int]):
     HEADER_LINES = 0
-    BINDINGS = [Binding("enter", "screen.open", "Open", id="ask.open", tooltip="Open this source")]
+    BINDINGS = [
+        key("ask.open", "enter", "screen.open", "Open this source", "open"),
+        key("ask.read_on", "space", "screen.page(1)", "Scroll its text down", "read on"),
+        key("ask.read_back", "b", "screen.page(-1)", "Scroll its text up"),
+    ]
 
 
 class AskScreen(RecallScreen[Jump | None]):
@@ -132,7 +138,8 @@ class AskScreen(RecallScreen[Jump | None]):
         assert self._answer
         source, is_stale = self._answer.sources[number], bool(self._answer.contradictions[number])
         mark = ("!", "bold $text-error") if is_stale else (str(number + 1), MUTED)
-        return [mark, (_where(source), "$text-secondary"), (source.title or source.text, PLAIN)]
+        where = _where(source, self._sources.size.width // 2 - 5)
+        return [mark, (where, "$text-secondary"), (plain(source.title or source.text), PLAIN)]
 
     def on_row_list_moved(self) -> None:
         if (answer := self._answer) is None:
@@ -146,9 +153,9 @@ class AskScreen(RecallScreen[Jump | None]):
             role = (
                 "Nearest" if not answer.answered else f"Source {number + 1}" if number else "Answer"
             )
-            title, text = f"{role} · {_where(source)}", _as_markdown(source)
+            title, text = f"{role} · {_where(source, self.size.width - 18)}", _as_markdown(source)
             before += _conflict_lines(answer.contradictions[number])
-        self._pane.show_passage(title, before, text, [] if number else _context_lines(answer))
+        self._pane.show_passage(title, before, text, [] if number else _remarks(answer))
 
     @on(RowList.Opened)
     async def action_open(self) -> None:
@@ -169,6 +176,9 @@ class AskScreen(RecallScreen[Jump | None]):
             self.app.in_terminal(editor.open_at, file, source.line)
         elif source.entry:
             self.dismiss(Jump(entry_id=source.entry.id))
+
+    def action_page(self, direction: int) -> None:
+        self._pane.scroll_lines(direction * max(self._pane.size.height - 2, 1))
 
     def action_edit(self) -> None:
         self._question.focus()
@@ -201,10 +211,12 @@ class CommitScreen(RecallScreen[None]):
         yield from (TitleBar("Commit", self._commit), self._pane, HintLine())
 
 
-def _where(source: Passage) -> str:
+def _where(source: Passage, room: int) -> str:
     """Shorten a long path from its start, since the name and the line say the most."""
-    label = one_line(source.label)
-    return f"…{label[-35:]}" if source.is_in_file and len(label) > 36 else label
+    if source.kind is PassageKind.CONVERSATION:
+        return source._replace(place=source.place[:SHORT_ID]).label
+    label, room = one_line(source.label), max(room, 20)
+    return f"…{label[1 - room :]}" if source.is_in_file and len(label) > room else label
 
 
 def _as_markdown(source: Passage) -> str:
@@ -225,21 +237,15 @@ def _conflict_lines(conflicts: tuple[Conflict, ...]) -> list[Line]:
     return lines
 
 
-def _context_lines(answer: Answer) -> list[Line]:
-    """List what remains open, and what is known about the project."""
-    lines = [BLANK]
+def _remarks(answer: Answer) -> list[Line]:
+    """List the other conflicts, what remains open, and the files that were not read."""
     shown = {each for found in answer.contradictions for each in found}
-    for conflict in (each for each in answer.conflicts if each not in shown):
-        said = f"{conflict.description} ({conflict.memory_path})"
-        lines.append(labelled("Conflict", (said, severity_style(conflict))))
+    lines = [
+        labelled("Conflict", (f"{each.description} ({each.memory_path})", severity_style(each)))
+        for each in answer.conflicts
+        if each not in shown
+    ]
     for item in answer.open_questions:
         lines.append(labelled("Open", (f"{item.question} → {item.suggested_path}", MUTED)))
-    summary = answer.summary
-    facts = [
-        ("Project", summary["project"]),
-        ("Focus", summary["current_focus"]),
-        ("Tech stack", summary["key_tech_stack"]),
-        *(("Constraint", text) for text in summary["key_constraints"]),
-        *(("Skipped", text) for text in summary["skipped"]),
-    ]
-    return lines + [labelled(name, (text, MUTED)) for name, text in facts if text != "unknown"]
+    lines += [labelled("Skipped", (text, MUTED)) for text in answer.summary["skipped"]]
+    return [BLANK, *lines] if lines and answer.sources else lines
