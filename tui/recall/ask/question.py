@@ -76,7 +76,7 @@ _NEAR_GROUPS = (
     "add create introduce new",
     "build generate compile",
     "store save keep persist",
-    "fail break crash error",
+    "fail break crash error exception",
     "check verify validate",
     "limit cap maximum max",
     "minimum oldest lowest least",
@@ -96,7 +96,7 @@ _NEAR_GROUPS = (
     "location locate path",
     "single one specific individual",
     "input parameter argument",
-    "precedence priority win",
+    "precedence priority win override",
     "image photo picture",
     "llm ai model",
 )

@@ -20,7 +20,7 @@ _Values = NDArray[np.float64]
 
 # How likely each kind is to hold the answer, for each Intent in its order.
 _PRIORS = {
-    PassageKind.MEMORY: (1.1, 1.0, 0.85, 0.6, 1.0),
+    PassageKind.MEMORY: (1.2, 1.0, 0.85, 0.6, 1.0),
     PassageKind.GUIDE: (1.1, 0.9, 0.7, 0.5, 1.0),
     PassageKind.DOC: (1.0, 0.9, 0.7, 0.5, 0.3),
     PassageKind.DECISION: (1.0, 1.15, 1.15, 1.0, 0.3),
@@ -31,9 +31,10 @@ _PRIORS = {
     PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6, 0.1),
 }
 _SHORTLIST = 30
+_MANY_SUBJECTS = 3
 _GENERIC_SHARE, _NEAR_SHARE = 0.5, 0.7
-_COVERAGE_POWER = 0.7
-_PAIR_SHARE = 0.15  # of a word, for two that stand side by side as in the question
+_RARITY_POWER, _COVERAGE_POWER = 0.6, 0.5
+_PAIR_SHARE = 0.08  # of a word, for two that stand side by side as in the question
 _ONE_STATEMENT_GAIN = 0.5
 _REASON_GAIN, _CODE_GAIN, _LONG_CODE_GAIN = 1.25, 1.1, 0.8
 _LONG_CODE = re.compile(r"```(?:(?!```).){400,}```", re.DOTALL)
@@ -45,7 +46,7 @@ _REASON = re.compile(
 _UNSEEN_PASSAGES = 500
 _RARE_NAME = 0.01  # of the passages
 # The share of the question that a passage must cover to bear on it, to answer it, and to answer it
-# although it has only one of the subjects, or the project never uses one of them.
+# although it has only one of the subjects, or has few and the project never uses another.
 _BEARS, _ANSWERS, _ANSWERS_ANYWAY = 0.3, 0.4, 0.65
 
 
@@ -78,14 +79,17 @@ class _TermMatches:
         is_pair = np.array([bool(UNSPACED_RUN.match(term.word)) for term in terms])
         is_weak = np.array([term.generic for term in terms]) | is_pair & (counts == 0)
         # A word is less telling than its rarity says if the project has another for the same.
-        self.weights = np.where(is_weak, _GENERIC_SHARE, 1) * rarity((counts + with_near) // 2)
+        telling = rarity((counts + with_near) // 2)
+        self.weights = np.where(is_weak, _GENERIC_SHARE, 1) * telling
         self.presence = np.maximum(exact, (scores > 0) * _NEAR_SHARE)
         self.coverage: _Values = self.weights @ self.presence / self.weights.sum()
-        self.scores: _Values = self.weights / rarity(counts) @ scores
+        # Rarity counts for less than in a search: many a rare word is only the asker's wording.
+        shares = self.weights / telling ** (1 - _RARITY_POWER) / rarity(counts)
+        self.scores: _Values = shares @ scores
         # An unknown noun is a subject that the project lacks. A verb is just the asker's wording.
         is_noun = np.array([not term.word.endswith(("ed", "ing", "ly")) for term in terms])
         self._unknown = (counts == 0) & ~is_weak & is_noun
-        is_name = np.array([bool(term.name) for term in terms])
+        is_name = np.array([len(t.name) > 2 or t.name[1:].isdigit() for t in terms])
         self._needed = is_name & (counts <= _RARE_NAME * table.count + 1)
         self._subjects = ~is_weak
 
@@ -101,7 +105,8 @@ class _TermMatches:
     def answers(self, slot: int, in_one_statement: float) -> bool:
         has = self.presence[:, slot] > 0
         is_thin = has[self._subjects].sum() < min(self._subjects.sum(), 2)
-        least = _ANSWERS_ANYWAY if is_thin or self._unknown.any() else _ANSWERS
+        lacks_a_subject = self._unknown.any() and has[self._subjects].sum() < _MANY_SUBJECTS
+        least = _ANSWERS_ANYWAY if is_thin or lacks_a_subject else _ANSWERS
         is_scattered = self.coverage[slot] + in_one_statement < 2 * _ANSWERS
         is_one_word = is_thin and has.sum() < 2
         return bool(self.coverage[slot] >= least and not (is_scattered or is_one_word))

@@ -1,5 +1,6 @@
 """The file that caches a project's passages with their search index. Nothing is lost with it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,7 @@ from recall.store.index import UnindexedEntry
 _COLUMNS = "kind, place, line, time, title, above, text"
 _WAIT_SECONDS = 10
 _SPARE_SLOTS = 5_000
+_NO_WORDS = re.compile(r"```\w+|\]\([^()\s]*\)")  # the language of code, and the target of a link
 
 Source = tuple[str, str, Sequence[Passage]]
 """A file's path or a commit's id, its stamp, and its passages."""
@@ -105,10 +107,9 @@ def as_entry(number: int, passage: Passage, mark: int = 0) -> UnindexedEntry:
     """Give a passage the form that the index takes. Its kind stands in for the importance."""
     *folders, name = passage.place.rpartition(".")[0].split("/") if passage.is_in_file else [""]
     name += "".join(f" {folder}" for folder in folders[-1:] if not folder.startswith("doc"))
+    words = _NO_WORDS.sub(" ", passage.text)
     around, time = f"{passage.above} {name}", passage.time
-    return UnindexedEntry(
-        number, mark, passage.title, passage.text, around, [], passage.kind, time, time
-    )
+    return UnindexedEntry(number, mark, passage.title, words, around, [], passage.kind, time, time)
 
 
 def read_pending(cache: Database, max_passages: int, max_characters: int) -> list[UnindexedEntry]:
