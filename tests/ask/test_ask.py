@@ -274,6 +274,7 @@ AWKWARD = [
     "\\",
     "\x1b",
     "\x85",
+    "\x7f\ufeff\uffff\t",
     "\u2028",
     "no",
     "缓存",

@@ -115,6 +115,13 @@ class ProjectState:
                         places.append((hunk.commit, hunk.path))
         return dropped
 
+    @cached_property
+    def _scanned_files(self) -> dict[str, bool]:
+        """Map each file that may use a name to whether it is source code."""
+        return {
+            path: bool(language_family(path)) for path in filter(may_use_names, self.tree.files)
+        }
+
     def scan_code(self) -> ScanResult:
         """Search the code, reading each file once. If budgeted, read only a few cited files."""
         request = self.wanted
@@ -124,13 +131,13 @@ class ProjectState:
         if len(self.tree.files) > _LARGE_TREE and not self.budgeted:
             self.history.prefetch(SOURCE_PATTERNS)  # git works while the files are read
         within_budget = sorted(request.cited_files)[:_BUDGETED_SOURCES]
-        for path in filter(may_use_names, self.tree.files):
+        for path, is_source in self._scanned_files.items():
             self.progress.check()
             allowed = not self.budgeted or path in within_budget or path in self.reader.opened
             text = self.reader.read_and_forget(path) if allowed else None
             if text is not None:
                 scan.add_file(request, path, text)
-            elif language_family(path):
+            elif is_source:
                 scan.unread.append(path)
         return scan
 

@@ -97,7 +97,8 @@ def as_folder(path: str) -> str:
 
 def language_of(path: str) -> str | None:
     """Return the name of a source file's language, or None for any other file."""
-    return _LANGUAGE_BY_SUFFIX.get(posixpath.splitext(path)[1][1:])
+    stem, _, suffix = path.rpartition(".")  # several times as quick as splitext
+    return _LANGUAGE_BY_SUFFIX.get(suffix) if stem and stem[-1] != "/" else None
 
 
 def language_family(path: str) -> str | None:
