@@ -31,7 +31,7 @@ from recall.system.config import cache_dir
 T = TypeVar("T")
 
 _MAX_DOC_BYTES = 512 * 1024
-_FORMAT = 6  # raise it when passages are split, masked or indexed in another way
+_FORMAT = 7  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300

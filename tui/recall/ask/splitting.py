@@ -54,6 +54,7 @@ def split_passages(text: str, source: Passage) -> Iterator[Passage]:
 def _pack(text: str, room: int) -> list[_Piece]:
     """Fill passages with whole units. Only a unit that is too long by itself is divided."""
     if len(text) <= room:
+        text = "\n".join(map(str.rstrip, text.split("\n")))
         return [_Piece(0, text.removesuffix("\n---").rstrip())]
     pieces: list[_Piece] = []
     for unit, ends in units_with_ends(text):

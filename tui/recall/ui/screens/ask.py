@@ -71,6 +71,7 @@ class AskScreen(RecallScreen[Jump | None]):
         & #sources { height: 5; }
         &.-tall #sources { height: 10; }
         &.-low #sources { height: 3; }
+        &.-low > Input, &.-low > Input:focus { height: 1; border: none; }
     }
     """
     AUTO_FOCUS = "Input"
