@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import yaml
@@ -97,8 +98,8 @@ def test_a_rule_needs_a_scale_and_tailwind_tokens_get_their_class(page):
     .page > h1 { color: var(--ink) }"""
     text = page({"app.css": css})
     assert text.partition("## Rules of use\n\n")[2].partition("\n\n")[0].splitlines() == [
-        "- The tables give a Tailwind class where there is one, such as `bg-ink`."
-        " A color's name also follows `text-` and `border-`.",
+        "- Prefer a token's Tailwind class, such as `bg-ink`."
+        " A color's name may follow `bg-`, `text-` or `border-`.",
         "- In CSS, refer to a token by its name, as in `var(--ink)`.",
         "- **Color.** 1 of the 3 colors below change under `dark`, and a copied value would not.",
         "- **Shape.** The scale of corner radii is `--radius-lg`, `--radius-sm` and `--radius-md`.",
@@ -113,6 +114,34 @@ def test_a_token_handed_on_to_tailwind_keeps_its_value_and_utilities_are_compone
     text = page({"app.css": app, "theme.css": ":root { --color-ink: #111 }"})
     assert "| `--color-ink` | `#111` | `bg-ink` |" in text
     assert "`@apply bg-white`\n- `.bg-card @variant dark`: `@apply bg-black`" in text
+
+
+def test_tailwinds_script_above_a_stylesheet_gives_tokens_and_classes(page, home):
+    script = """export default { prefix: "tw-", theme: { container: { screens: { xl: "9px" } },
+      screens: { wide: "900px" }, // colors: { old: "#000" }
+      extend: {
+        colors: { ink: { DEFAULT: "hsl(var(--ink))", light: "#eee" }, gray: colors.slate,
+          "ink-foreground": `#fff`, mixed: `${base}` },
+        fontSize: { xs: ["0.7rem", { lineHeight: "1rem" }] },
+        borderRadius: { DEFAULT: "4px" } } } } satisfies Config"""
+    write_files(home / "shop", {"tailwind.config.ts": script})
+    css = ":root { --ink: 0 0% 0% }"
+    assert "Tailwind" not in page({"app.css": css})
+    text = page({"app.css": f"@tailwind base; {css}"})
+    assert re.findall(r"(?m)^\| `(.*?)` \| `(.*?)` \| `(.*?)` \|$", text) == [
+        ("--ink", "0 0% 0%", "tw-bg-ink"),
+        ("colors.ink.light", "#eee", "tw-bg-ink-light"),
+        ("colors.ink-foreground", "#fff", "tw-text-ink-foreground"),
+        ("fontSize.xs", '0.7rem, { lineHeight: "1rem" }', "tw-text-xs"),
+        ("borderRadius", "4px", "tw-rounded"),
+        ("screens.wide", "900px", "wide:"),
+    ]
+    assert "6 design tokens" in text and "- `tailwind.config.ts`" in text
+
+
+def test_a_stylesheet_may_be_named_for_its_theme(page):
+    text = page({"light.css": ":root { --ink: #111 }", "dark.css": ":root { --ink: #eee }"})
+    assert "| Token | `light` | `dark` |" in text and "| `--ink` | `#111` | `#eee` |" in text
 
 
 def test_a_token_on_which_two_stylesheets_disagree_is_left_out(page):

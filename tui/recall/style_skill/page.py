@@ -4,11 +4,12 @@ import json
 import math
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from recall.model.secrets import mask
 from recall.model.text import count, escape_controls, shorten
 from recall.style_skill import contrast
-from recall.style_skill.rules import rules_of_use, tailwind_class
+from recall.style_skill.rules import rules_of_use
 from recall.style_skill.tokens import (
     DEFAULT_MODE,
     Component,
@@ -35,22 +36,11 @@ def describe_contents(reference: StyleReference) -> str:
     return " and ".join(count(size, noun) for size, noun in sizes if size)
 
 
-def render(name: str, reference: StyleReference, folder: str) -> str:
-    """Write the skill. `folder` is where the reference's files lie, as the project names it."""
+def render(name: str, reference: StyleReference, source: Path, root: Path) -> str:
+    """Write the skill for the reference that was read from `source`."""
     by_name = {token.name: token for token in reference.tokens}
     groups: dict[TokenKind, list[DesignToken]] = {kind: [] for kind in TokenKind}
-    # Tailwind's `--color-x: var(--x)` only gives `--x` a class, and shares its row.
-    classes = {token.name: tailwind_class(token) for token in reference.tokens}
     for token in reference.tokens:
-        target = token.first_value.removeprefix("var(").removesuffix(")")
-        if (
-            token.name.startswith("--color-")
-            and len(token.values) == 1
-            and classes[token.name]
-            and classes.get(target) == ""
-        ):
-            classes[target] = classes.pop(token.name)
-    for token in (token for token in reference.tokens if token.name in classes):
         groups[kind_of(token, by_name)].append(token)
     groups = {kind: tokens for kind, tokens in groups.items() if tokens}
     components = reference.components
@@ -66,22 +56,20 @@ def render(name: str, reference: StyleReference, folder: str) -> str:
         f"# Style: {name}",
         f"On this page: {', '.join(contents)}.",
         section("Rules of use", bullets(list(rules_of_use(groups, by_name, components)))),
-        *(_token_section(kind, tokens, by_name, classes) for kind, tokens in groups.items()),
+        *(_token_section(kind, tokens, by_name) for kind, tokens in groups.items()),
         section("Components", *described, _omitted(components, _MAX_COMPONENTS)),
-        _source_section(name, reference, folder),
+        _source_section(name, reference, source, root),
     )
     return mask(f"{text}\n").text
 
 
-def _token_section(
-    kind: TokenKind, tokens: list[DesignToken], by_name: TokensByName, classes: dict[str, str]
-) -> str:
+def _token_section(kind: TokenKind, tokens: list[DesignToken], by_name: TokensByName) -> str:
     contrasts = _contrast_section(tokens, by_name) if kind is TokenKind.COLOR else ""
-    table = _token_table(tokens[:_MAX_ROWS], by_name, classes)
+    table = _token_table(tokens[:_MAX_ROWS], by_name)
     return section(kind, table, _omitted(tokens, _MAX_ROWS), contrasts)
 
 
-def _token_table(tokens: list[DesignToken], by_name: TokensByName, classes: dict[str, str]) -> str:
+def _token_table(tokens: list[DesignToken], by_name: TokensByName) -> str:
     modes = _mode_columns(tokens)
 
     def cell(token: DesignToken, mode: str) -> str:
@@ -93,7 +81,7 @@ def _token_table(tokens: list[DesignToken], by_name: TokensByName, classes: dict
     titles = _column_titles(modes, "Value")
     rows = [[code(token.name), *(cell(token, mode) for mode in modes)] for token in tokens]
     for title, cells in (
-        ("Tailwind", [classes[token.name] and code(classes[token.name]) for token in tokens]),
+        ("Tailwind", [token.tailwind and code(token.tailwind) for token in tokens]),
         ("Use", [plain(token.note) for token in tokens]),
     ):
         if any(cells):
@@ -153,9 +141,11 @@ def _component_section(component: Component) -> str:
     )
 
 
-def _source_section(name: str, reference: StyleReference, folder: str) -> str:
-    paths = [f"{folder}/{file}".removeprefix("./") for file in reference.files]
-    named = folder if len(paths) > 1 else paths[0]
+def _source_section(name: str, reference: StyleReference, source: Path, root: Path) -> str:
+    named, *paths = (
+        (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+        for path in (source, *reference.files)
+    )
     again = f"recall style-skill {name} --from {shlex.quote(named)} --regenerate"
     advice = f"After a change there, run {code(again)}. It replaces this file."
     disputed = names(reference.disputed, 10)

@@ -7,16 +7,25 @@ and the classes that use them or `@apply` are the components.
 import json
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from recall.codebase.files import MAX_TEXT_BYTES, list_tree, read_text
 from recall.model.errors import InvalidInput
-from recall.style_skill.tokens import DEFAULT_MODE, Component, DesignToken, StyleReference
+from recall.style_skill import tailwind
+from recall.style_skill.tokens import (
+    DEFAULT_MODE,
+    Component,
+    DesignToken,
+    StyleReference,
+    name_words,
+)
 from recall.text import loose_json
 from recall.text.json_values import as_string
 
 _MAX_FILES = 200
+_SCRIPT = "tailwind.config.*[jt]s"
 _TOKEN_FILE = re.compile(r"(?:tokens?|templates).*\.json$", re.IGNORECASE)
 
 _METADATA_KEYS = ("name", "id", "description", "version", "metadata", "meta", "generated_at")
@@ -44,20 +53,26 @@ _CLASS = re.compile(r"\.([A-Za-z][\w-]*)(?::[\w-]+)?")
 _MAX_NESTING = 32
 
 
-def read_reference(source: Path) -> StyleReference:
-    """Read a folder or a single file. The result's `files` are relative to the folder."""
-    if source.is_dir():
-        folder, names = source, _style_files(source)
-    elif source.is_file():
-        folder, names = source.parent, [source.name]
-    else:
+def read_reference(source: Path, root: Path) -> StyleReference:
+    """Read a folder or a single file, and the Tailwind script in `root` that belongs to it."""
+    if not source.exists():
         raise InvalidInput(f"{source} does not exist: name the style reference with --from DIR.")
-    reference = StyleReference(files=names)
-    for name in names:
-        if name.lower().endswith(".json"):
-            _read_json(folder, name, reference)
-    sheets = {name: _read_file(folder, name) for name in names if name[-5:].lower() != ".json"}
+    reference = StyleReference(files=_style_files(source) if source.is_dir() else [source])
+    scripts = {path for path in reference.files if path.match(_SCRIPT)}
+    sheets = {}
+    for path in (path for path in reference.files if path not in scripts):
+        if path.suffix.lower() == ".json":
+            _read_json(path, reference)
+            continue
+        sheets[path] = _read_file(path)
+        if re.search(r"@tailwind |@config |tailwindcss/base", sheets[path]):
+            above = (folder for folder in path.parents if folder.is_relative_to(root))
+            scripts.update(islice((each for f in above for each in sorted(f.glob(_SCRIPT))), 1))
     _read_stylesheets(sheets, reference)
+    for script in scripts if len(scripts) == 1 else ():  # several are those of different apps
+        reference.files += [script] if script != source else []
+        reference.tokens += tailwind.script_tokens(_read_file(script))
+    reference.tokens = tailwind.without_aliases(reference.tokens)
     if reference.disputed and not reference.tokens:
         raise InvalidInput(
             f"The stylesheets in {source} give their tokens different values: point --from at one."
@@ -65,13 +80,13 @@ def read_reference(source: Path) -> StyleReference:
     if not reference.tokens and not reference.components:
         raise InvalidInput(
             f"{source} holds no design tokens, layout templates or CSS custom properties:"
-            " point --from at design-tokens.json, a stylesheet, or their folder."
-            " Sass variables and tailwind.config.js are not read."
+            " point --from at design-tokens.json, a stylesheet, their folder or"
+            " tailwind.config.js. Sass variables are not read."
         )
     return reference
 
 
-def _style_files(folder: Path) -> list[str]:
+def _style_files(folder: Path) -> list[Path]:
     files = list_tree(folder).files
     documents = [name for name in files if _TOKEN_FILE.search(f"{folder.name}/{name}")]
     # A preview page's stylesheet repeats the tokens that it was generated from.
@@ -81,31 +96,29 @@ def _style_files(folder: Path) -> list[str]:
         raise InvalidInput(
             f"{folder} holds over {_MAX_FILES} style files: point --from at the theme's own folder."
         )
-    return documents + sheets
+    return [(folder / name).resolve() for name in documents + sheets]
 
 
-def _read_file(folder: Path, name: str) -> str:
-    text = read_text(folder, name)
+def _read_file(path: Path) -> str:
+    text = read_text(path.parent, path.name)
     if text is None:
         raise InvalidInput(
-            f"{folder / name} is not a readable text file of at most {MAX_TEXT_BYTES >> 20} MiB,"
+            f"{path} is not a readable text file of at most {MAX_TEXT_BYTES >> 20} MiB,"
             " or may hold secrets: point --from at other files."
         )
     return text
 
 
-def _read_json(folder: Path, name: str, into: StyleReference) -> None:
+def _read_json(path: Path, into: StyleReference) -> None:
     try:
-        found = loose_json.loads(_read_file(folder, name))
+        found = loose_json.loads(_read_file(path))
         _read_token_document(found if isinstance(found, dict) else {"templates": found}, into)
     except json.JSONDecodeError as error:
         raise InvalidInput(
-            f"{folder / name} is not valid JSON at line {error.lineno} ({error.msg}): mend it."
+            f"{path} is not valid JSON at line {error.lineno} ({error.msg}): mend it."
         ) from None
     except (RecursionError, ValueError):
-        raise InvalidInput(
-            f"{folder / name} is nested too deeply or holds a huge number: simplify it."
-        ) from None
+        raise InvalidInput(f"{path} is nested too deeply or has a huge number: mend it.") from None
 
 
 def _read_token_document(document: dict[str, Any], into: StyleReference) -> None:
@@ -218,20 +231,22 @@ def _outline(node: Any, depth: int) -> Iterator[str]:
         yield "  " * depth + str(node)
 
 
-def _read_stylesheets(sheets: Mapping[str, str], into: StyleReference) -> None:
+def _read_stylesheets(sheets: Mapping[Path, str], into: StyleReference) -> None:
     """Read all stylesheets together, since one may hold the light values and another the dark."""
     tokens: dict[str, dict[str, str]] = {}
     in_tailwind: set[str] = set()
     rules: dict[str, dict[str, list[str]]] = {}
     for file, text in sheets.items():
         own: dict[tuple[str, str], str] = {}
+        named = {*name_words(file.stem)} & _MODES  # as in `dark.css`, beside other files
+        theme = named.pop() if len(named) == 1 < len(sheets) else DEFAULT_MODE
         for context, name, value in _declarations(text):
-            mode = _selector_mode(context) if name.startswith("--") else None
+            mode = _selector_mode(context, theme) if name.startswith("--") else None
             if mode is not None and "*" not in name:
                 if value != f"var({name})":  # which only hands a token on to Tailwind
                     own[name, mode] = value.removesuffix("!important").strip()
                 in_tailwind.update([name] if context[-1].startswith("@theme") else ())
-            elif (found := _own_class(context)) and not file.endswith(".module.css"):
+            elif (found := _own_class(context)) and not file.match("*.module.css"):
                 setting = f"{name} {value}" if name == "@apply" else f"{name}: {value}"
                 rules.setdefault(found[0], {}).setdefault(found[1], []).append(setting)
         # Which file wins depends on the page that loads them, and is not known here.
@@ -239,7 +254,7 @@ def _read_stylesheets(sheets: Mapping[str, str], into: StyleReference) -> None:
             if tokens.setdefault(name, {}).setdefault(mode, value) != value:
                 into.disputed += [name] if name not in into.disputed else []
     into.tokens += (
-        DesignToken(name, values, in_tailwind=name in in_tailwind)
+        DesignToken(name, values, tailwind=tailwind.class_of(name) if name in in_tailwind else "")
         for name, values in tokens.items()
         if name not in into.disputed
     )
@@ -272,9 +287,9 @@ def _declarations(text: str) -> Iterator[tuple[tuple[str, ...], str, str]]:
             context.pop()
 
 
-def _selector_mode(context: tuple[str, ...]) -> str | None:
+def _selector_mode(context: tuple[str, ...], theme: str) -> str | None:
     """Return the theme or condition that selectors stand for, or None for a part of the page."""
-    theme, conditions = DEFAULT_MODE, []
+    conditions = []
     for rule in context:
         selectors = [re.sub(r":not\([^)]*\)|^&", "", each.strip()) for each in rule.split(",")]
         if any(map(_GLOBAL_SELECTOR.fullmatch, selectors)):

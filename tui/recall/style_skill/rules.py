@@ -35,20 +35,6 @@ _SCALES = (
     (TokenKind.SHADOW, "shadows?|elevation", "**Depth.** The scale of shadows"),
     (TokenKind.MOTION, "durations?", "**Motion.** The scale of durations"),
 )
-# One of the classes that Tailwind 4 makes of each namespace in `@theme`.
-_TAILWIND = {
-    "color": "bg-{}",
-    "font-weight": "font-{}",
-    "text-shadow": "text-shadow-{}",
-    "radius": "rounded-{}",
-    "breakpoint": "{}:",
-} | {same: f"{same}-{{}}" for same in ("font", "text", "shadow", "ease", "animate", "leading")}
-
-
-def tailwind_class(token: DesignToken) -> str:
-    """Name a class that Tailwind makes of a token, if it makes any."""
-    found = re.fullmatch(rf"--({'|'.join(_TAILWIND)})-(\w+(?:-\w+)*)", token.name)
-    return _TAILWIND[found[1]].format(found[2]) if found and token.in_tailwind else ""
 
 
 def rules_of_use(
@@ -85,10 +71,11 @@ def _value(token: DesignToken, mode: str, by_name: TokensByName) -> str:
 
 
 def _how_to_refer(colors: Sequence[DesignToken], by_name: TokensByName) -> Iterator[str]:
-    classes = filter(None, map(tailwind_class, by_name.values()))
-    if example := min(classes, key=lambda name: not name.startswith("bg-"), default=""):
-        also = " A color's name also follows `text-` and `border-`." * example.startswith("bg-")
-        yield f"The tables give a Tailwind class where there is one, such as {code(example)}.{also}"
+    if example := next((token.tailwind for token in colors if token.tailwind), ""):
+        yield (
+            f"Prefer a token's Tailwind class, such as {code(example)}."
+            " A color's name may follow `bg-`, `text-` or `border-`."
+        )
     variables = [token for token in colors if token.name.startswith("--")]
     bare = False
     for function, channels in (("hsl", BARE_HSL), ("rgb", BARE_RGB)):

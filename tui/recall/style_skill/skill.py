@@ -50,10 +50,8 @@ def write_skill(
     if (root / path).exists() and not regenerate:
         raise InvalidInput(f"{path} exists already: pass --regenerate to replace it.")
     source = (source or root / _REFERENCES_FOLDER / name).resolve()
-    reference = read_reference(source)
-    folder = source if source.is_dir() else source.parent
-    shown = folder.relative_to(root) if folder.is_relative_to(root) else folder
-    text = render(name, reference, shown.as_posix())
+    reference = read_reference(source, root)
+    text = render(name, reference, source, root)
     contents = describe_contents(reference)
     # The file is written last, so that a store that refuses leaves no skill without its memory.
     with db.transaction():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 DEFAULT_MODE = ""
 
@@ -55,7 +56,7 @@ class DesignToken:
     values: dict[str, str]
     note: str = ""
     declared_type: str = ""
-    in_tailwind: bool = False  # declared in `@theme`, so that Tailwind makes classes of it
+    tailwind: str = ""  # one of the classes that Tailwind makes of it
 
     @property
     def first_value(self) -> str:
@@ -87,7 +88,7 @@ class StyleReference:
 
     tokens: list[DesignToken] = field(default_factory=list)
     components: list[Component] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
     disputed: list[str] = field(default_factory=list)  # tokens on which the stylesheets disagree
 
 
