@@ -78,6 +78,7 @@ def test_records_are_listed_once_with_their_status_and_no_template_index_or_samp
         "adr-000-template.md": RECORD.format("Title", accepted, "What we chose."),
         "README.md": "# Decisions\n\n- [Cents](0002-cents.md)",
         "zoo.md": RECORD.format("A database for a zoo", accepted, "Use Oracle."),
+        "20230203-names.md": RECORD.format("Names", accepted, "Export by name."),
         "cache.md": RECORD.format("Cache", "Deciders: [Team]", "Cache in Hono."),
         "tone.md": "# A friendly tone\n\nWe write as we speak.",
     }
@@ -89,6 +90,7 @@ def test_records_are_listed_once_with_their_status_and_no_template_index_or_samp
     assert listed(db, shop) == [
         *("2025-01-01 A friendly tone", "2025-01-01 GraphQL rejected"),
         *("2025-01-01 Record decisions", "2024-05-06 Mail accepted", "2024-03-04 Cents accepted"),
+        "2023-02-03 Names accepted",
     ]
     assert by_topic(db)["A database for a zoo"].category == "sample"
 

@@ -44,6 +44,12 @@ def test_what_only_looks_like_one(text):
     assert stated(text) == []
 
 
+def test_beside_a_list_of_decisions_another_list_is_not_one():
+    text = "## Active decisions\n### Design decisions\n- Vue\n### Stay on one server only\nCheap.\n"
+    text += "### Current patterns\n- **Auth**: tokens\n- **Errors**: codes"
+    assert stated(text) == ["Vue", "Stay on one server only"]
+
+
 def test_the_parts_of_a_logged_decision_belong_to_it_in_any_language():
     entry = "## [2025-03-0{}] {}\n### Kontext\nEtwas.\n### Folgen\nMehr.\n"
     log = entry.format(1, "Wir nehmen eine Warteschlange") + entry.format(2, "Kein Cron mehr")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -187,6 +187,8 @@ class _Finder:
         """Search the subsections. A log may be flat: "Decision", its parts, "Decision" again."""
         found: list[Stated] = []
         is_flat = awaits_body = False
+        # Beside "Design decisions", a list under "Current patterns" is not one more decision.
+        has_lists = any(words.announces_decisions(c.title) for c in node.children)
         for child in node.children:
             is_body = words.is_decision_label(child.title)
             is_flat = listed and (is_flat or is_body)
@@ -197,7 +199,8 @@ class _Finder:
                     del own[0]  # "Rationale" repeats the time of its decision
                 awaits_body = bool(own) and "\n" not in own[-1].text
             else:
-                own = list(self.find(child, listed, date))
+                is_aside = has_lists and not self.is_log and _is_list(child, ())
+                own = list(self.find(child, listed and not is_aside, date))
                 if is_body and awaits_body and not any(each.date for each in own):
                     own = []  # the dated line above is its title
                 awaits_body = False
@@ -219,10 +222,14 @@ class _Finder:
         """Tell a heading such as "Frontend", over several decisions, from one decision's own."""
         if any(not self.is_part(child) for child in node.children):
             return not node.text or all(map(_is_one_decision, node.children))
-        titles = _item_titles(node) if self.is_log else []
-        own = [t for t in titles if t and t not in self.labels and not words.is_part_label(t)]
-        is_list = len(own) * 3 > len(titles) * 2 and (len(own) > 1 or _IDENTIFIER.match(own[0]))
-        return bool(is_list) or len(list(_dated_items(node))) > 1
+        return (self.is_log and _is_list(node, self.labels)) or len(list(_dated_items(node))) > 1
+
+
+def _is_list(node: _Node, labels: Container[str]) -> bool:
+    """Tell whether most of a section's items have a title of their own, which is no label."""
+    titles = _item_titles(node)
+    own = [t for t in titles if t and t not in labels and not words.is_part_label(t)]
+    return len(own) * 3 > len(titles) * 2 and bool(own[1:] or _IDENTIFIER.match(own[0]))
 
 
 def _is_loose(node: _Node) -> bool:

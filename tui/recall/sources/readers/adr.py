@@ -73,7 +73,7 @@ def _places_in(root: Path) -> Iterator[Path]:
 def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     """Give a record its decision as summary, its status, its date and what it supersedes."""
     # Their patterns are slow to compile, and most syncs read no record.
-    from recall.text.decision_words import NOT_IN_FORCE, is_period
+    from recall.text.decision_words import NOT_IN_FORCE, date_in_name, is_period
     from recall.text.decisions import record_fields
 
     parts = {section.title.lower(): section.text for section in sections(note.document.body)}
@@ -89,8 +89,9 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
         draft = replace(draft, summary=f"{word}: {summary}", importance=Importance.TACTICAL)
     is_alien = not number and _names_nothing_here(draft, note.source, places)
     is_unfilled = not number and _BLANK.fullmatch(_field(note, "deciders").strip())
-    # A real note may name nothing either, but only a sample has the whole form and no number.
-    if _TEMPLATE.fullmatch(note.file.stem) or is_unfilled or (is_alien and status):
+    # A real note may name nothing either, but only a sample has the form and no number or day.
+    is_sample = is_alien and status and not date_in_name(note.file.stem)
+    if _TEMPLATE.fullmatch(note.file.stem) or is_unfilled or is_sample:
         draft = replace(draft, category="sample", importance=Importance.TACTICAL)
     elif is_alien:
         draft = replace(draft, importance=Importance.TACTICAL)
