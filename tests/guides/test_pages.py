@@ -155,3 +155,37 @@ def test_in_a_large_project_small_folders_share_their_parents_page():
     assert len(generate("docs").removed) == 40
     assert "`def f39()`" in read("docs/generated/app/API.md")
     assert not generate("docs", folder=Path("app/m3")).results
+
+
+def test_merging_modules_makes_up_no_cycle_and_never_loses_the_diagram():
+    files = {f"p{n}/src/a.js": "import '../lib/b.js'\nexport let a" for n in range(10)}
+    files |= {f"p{n}/lib/b.js": "export let b" for n in range(10)}
+    files |= {"p0/jest.config.js": "import './lib/b.js'"}
+    write_files(Path.cwd(), files)
+    generate("docs")
+    architecture = read("docs/generated/ARCHITECTURE.md")
+    assert architecture.count(" --> ") == 10 and "jest" not in architecture
+    ring = {
+        f"p{n}/src/a.js": f"import '../../p{(n + 1) % 10}/lib/b.js'\nexport let a"
+        for n in range(10)
+    }
+    write_files(Path.cwd(), ring)
+    generate("docs")
+    architecture = read("docs/generated/ARCHITECTURE.md")
+    assert "Deeper modules count" in architecture and "each other" not in architecture
+
+
+def test_a_pragma_or_a_word_about_the_readme_describes_nothing():
+    files = {
+        "a.rb": "# frozen_string_literal: true\n",
+        "b.sh": "# shellcheck disable=SC1\n",
+        "c.sql": "-- CreateTable\n",
+        "d.rb": "# Sends the mail\n",
+        "README.md": "# Shop\n\nThis document describes the shop.",
+        ".eslintrc.js": "module.exports = {}",
+    }
+    write_files(Path.cwd(), files)
+    generate("docs")
+    page = read("docs/generated/README.md")
+    assert re.findall(" — (.*)", page) == ["Sends the mail"] and "describes" not in page
+    assert "ESLint (`.eslintrc.js`)" in page

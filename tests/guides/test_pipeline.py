@@ -197,7 +197,12 @@ def test_a_tool_with_nothing_to_say_leaves_no_guide_and_invented_names_are_dropp
     )
     assert sorted(map(str, Path().rglob("CLAUDE.md"))) == ["CLAUDE.md", "shop/db/CLAUDE.md"]
     assert "- Call `put` last.\n\n<!-- End of prose" in read("shop/db/CLAUDE.md")
-    assert not plan_for().has_work
+    assert not plan_for().has_work and not plan_for(tool="codex").has_work
+    write_files(Path.cwd(), {"shop/pay/more.py": "x = 1"})
+    assert planned(tool="codex") == ["shop/pay", "shop", ""]
+    credits = [result.credit for result in generate(tool="codex").results]
+    assert credits == ["codex, which had nothing to add", "builtin", "builtin"]
+    assert planned(tool="codex", force=True) == MODULES
 
 
 def test_answers_are_tidied_or_turned_down():

@@ -9,7 +9,7 @@ from typing import Any
 from recall.codebase.languages.javascript import read_tsconfig
 from recall.codebase.languages.source_file import SourceFile, Symbol
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import folder_of, join
+from recall.codebase.paths import folder_of, folders_above, join
 from recall.text.json_values import as_table
 from recall.text.markdown_writing import code, names, some
 
@@ -50,8 +50,15 @@ def conventions(index: ModuleIndex, module: Module) -> list[str]:
     return lines + generated_files(module, module.files)
 
 
-def generated_files(module: Module, files: Iterable[SourceFile]) -> list[str]:
-    paths = [module.relative(file.path) for file in files if file.marked_generated]
+def generated_files(module: Module, files: Sequence[SourceFile], told: str = "") -> list[str]:
+    """Name the generated files, or their folder if it has no others, unless `told` names them."""
+    mixed = {above for f in files if not f.marked_generated for above in folders_above(f.path)}
+    sizes = Counter(above for file in files for above in folders_above(file.path))
+    paths: dict[str, None] = {}
+    for file in (each for each in files if each.marked_generated and each.name not in told):
+        whole = [f for f in folders_above(file.path) if f not in mixed and sizes[f] > 1]
+        inside = [f"{folder}/" for folder in whole if len(folder) > len(module.path)]
+        paths[module.relative(min(inside, key=len, default=file.path))] = None
     return [f"Generated, so not to be edited: {names(paths, 5)}."] if paths else []
 
 
@@ -103,7 +110,7 @@ def _shared_traits(
 
 def _configured_checks(index: ModuleIndex, module: Module) -> Iterator[str]:
     """Yield the linters, formatters and type checkers that are configured in a module's folder."""
-    for path in index.other_files(module):
+    for path in (*index.other_files(module), *(file.path for file in module.files)):
         name = module.relative(path)
         for pattern, checker in _CHECKER_CONFIGS.items():
             if re.fullmatch(pattern, name):

@@ -15,8 +15,9 @@ from recall.text.markdown_lines import split_raw_front_matter
 from recall.text.markdown_writing import plain
 from recall.text.marked_blocks import without_blocks
 
-_ONLY_A_NAME = re.compile(
-    r"[!-~]+|(?:\S+ ){1,2}(?:package|module)\.|Add your description here\.", re.I
+_NO_PURPOSE = re.compile(
+    r"(?i)[!-~]+|(?:\S+ ){1,2}(?:package|module)\.|Add your description here\."
+    r"|This (?:document|guide|page|readme|file is auto).*"
 )
 _README = re.compile(r"readme(?:\.md|\.markdown|\.txt|\.rst)?", re.IGNORECASE)
 # What is kept of a README's inline Markdown. Badges and HTML are not.
@@ -35,7 +36,7 @@ def stated_purpose(index: ModuleIndex, module: Module) -> str:
     for stated in filter(None, _authors_descriptions(index, module)):
         sentence = first_sentence(stated, 240).rstrip(";:,")
         sentence += "" if sentence.endswith((".", "!", "?", "…", "。")) else "."
-        if not _ONLY_A_NAME.fullmatch(sentence):
+        if not _NO_PURPOSE.fullmatch(sentence):
             return plain(sentence)
     return ""
 

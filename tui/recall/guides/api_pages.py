@@ -1,6 +1,5 @@
 """A module's API pages: a line for each public name, on pages short enough to read."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -21,7 +20,6 @@ from recall.text.markdown_writing import (
 )
 
 API = "API.md"
-API_PAGE = re.compile(r"API(?:-\d+)?\.md")
 _MAX_LINES = 250
 _MOST_USED = 10
 _SHOWN_MEMBERS = 12

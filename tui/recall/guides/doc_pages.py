@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from recall.codebase.conventions import conventions
 from recall.codebase.describe import commands
+from recall.codebase.files import list_tree
 from recall.codebase.languages.comments import first_sentence
 from recall.codebase.languages.source_file import SourceFile
 from recall.codebase.manifests import Dependency, DependencyRole
 from recall.codebase.modules import Module, ModuleIndex
 from recall.codebase.paths import as_folder, folder_of, is_test, is_within, join, name_of
-from recall.guides.api_pages import API, API_PAGE, api_files, api_pages
-from recall.guides.import_graph import build_graph, cycles, diagram, layers
+from recall.guides.api_pages import API, api_files, api_pages
+from recall.guides.import_graph import build_graphs, cycles, diagram, layers
 from recall.guides.pages import PageSet, command_lines
 from recall.model.text import count
 from recall.text.markdown_writing import (
@@ -28,6 +29,7 @@ from recall.text.markdown_writing import (
 )
 
 _README, _ARCHITECTURE = "README.md", "ARCHITECTURE.md"
+_PAGE = re.compile(r"(?:README|API(?:-\d+)?)\.md")
 _SHOWN, _TREE_LINES = 12, 30
 _MARKERS_BY_SEVERITY = ("BUG", "FIXME", "HACK", "XXX", "TODO")
 # Not a URL, a path, or Go's pseudo-version of a commit.
@@ -53,11 +55,9 @@ class DocPages(PageSet):
     def main_path(self, module_path: str) -> str:
         return join(self._folder, module_path, _README)
 
-    def folder_described_by(self, path: str) -> str | None:
-        is_page = name_of(path) == _README or API_PAGE.fullmatch(name_of(path))
-        if not (is_page and is_within(path, self._folder)):
-            return None
-        return folder_of(path.removeprefix(f"{self._folder}/"))
+    def possible_pages(self) -> dict[str, str]:
+        files = list_tree(self.index.codebase.tree.root / self._folder).files
+        return {join(self._folder, p): folder_of(p) for p in files if _PAGE.fullmatch(name_of(p))}
 
     def facts(self, module: Module, purposes: Mapping[str, str]) -> str:
         index, page = self.index, self.main_path(module.path)
@@ -125,7 +125,7 @@ class DocPages(PageSet):
 
     def _architecture_page(self) -> str:
         index, page = self.index, self._architecture_path
-        graph = build_graph(index)
+        exact, graph = build_graphs(index)
 
         def listed(nodes: list[str]) -> str:
             return ", ".join(
@@ -135,7 +135,7 @@ class DocPages(PageSet):
 
         numbered = [f"{number}. {listed(nodes)}" for number, nodes in enumerate(layers(graph), 1)]
         layered = ("From the foundation up.", "\n".join(numbered)) if len(numbered) > 1 else ()
-        circles = [listed(nodes) for nodes in cycles(graph)]
+        circles = [listed(nodes) for nodes in cycles(exact)]
         programs = [p for p, file in index.files.items() if file.entry_point and not is_test(p)]
         programs.sort(key=lambda path: -len(index.codebase.imports_of(path).files))
         entry_points = [link(code(path), path, page) for path in programs]

@@ -12,7 +12,7 @@ from recall.codebase.conventions import counted_patterns, generated_files
 from recall.codebase.describe import commands
 from recall.codebase.manifests import ManifestCommand
 from recall.codebase.modules import Module, ModuleIndex
-from recall.codebase.paths import folder_of, join, name_of
+from recall.codebase.paths import folders_above, join
 from recall.guides.memories import Memories
 from recall.guides.neighbours import Neighbours
 from recall.guides.pages import PageSet, command_lines
@@ -20,7 +20,7 @@ from recall.guides.prose import Prose
 from recall.model.progress import Progress
 from recall.model.text import count, estimate_tokens
 from recall.store.connection import Database
-from recall.text.markdown_writing import bullets, code, paragraphs, section
+from recall.text.markdown_writing import bullets, code, paragraphs, section, some
 from recall.text.overlap import SeenText
 
 _MEMORY_TOKENS = 600
@@ -38,7 +38,10 @@ _KINDS = (
     ("generate", "codegen"),
 )
 _TEST_SUITE = re.compile(r"tests?[:_-].+")
+_USUAL = re.compile(r"[:_-](?:unit|integration|e2e|all|ci|run)$")
 _NEVER_ENDS = re.compile(r"\b(?:watch|ui|debug|headed|serve|server)\b")
+
+_WATCHES = re.compile(r"(?<![\w./])(?<!no-)watch(?:All|exec)?(?![\w./]|[= ]false)")
 
 
 class GuidePages(PageSet):
@@ -53,13 +56,13 @@ class GuidePages(PageSet):
         self._file_name = file_name
         self._neighbours = Neighbours(index.codebase.tree, file_name)
         self._memories = Memories(db, index, progress)
-        self._crowded_out: set[int] = set()
 
     def main_path(self, module_path: str) -> str:
         return join(module_path, self._file_name)
 
-    def folder_described_by(self, path: str) -> str | None:
-        return folder_of(path) if name_of(path) == self._file_name else None
+    def possible_pages(self) -> dict[str, str]:
+        files = self.index.codebase.tree.files
+        return {self.main_path(above): above for path in files for above in folders_above(path)}
 
     def body(self, module: Module, prose: Mapping[str, Prose]) -> str:
         own = prose[module.path]
@@ -76,9 +79,8 @@ class GuidePages(PageSet):
         least = _FOLLOWERS if listed or memories else _FOLLOWERS_IF_ALONE
         conventions = counted_patterns(self.index, module, least)
         if not module.path:
-            files = self.index.files_under(module)
             conventions += _test_tags(self.index, loaded)
-            conventions += generated_files(module, (f for f in files if f.name not in loaded))
+            conventions += generated_files(module, self.index.files_under(module), loaded)
         return paragraphs(
             section("Commands", bullets(listed)),
             section("Conventions", bullets([c for c in conventions if c not in loaded])),
@@ -86,14 +88,16 @@ class GuidePages(PageSet):
         )
 
     def notes(self) -> list[str]:
-        reasons = self._memories.left_out + Counter({"past a guide's size": len(self._crowded_out)})
-        listed = "; ".join(f"{number} {reason}" for reason, number in reasons.items())
-        return [f"Memories left out: {listed}."] if listed else []
+        return [
+            f"Memories left out, {reason}: {some((f'#{each}' for each in sorted(ids)), 5)}."
+            for reason, ids in self._memories.left_out.items()
+        ]
 
     def _commands(self, module: Module, loaded: str) -> list[ManifestCommand]:
         """Pick the everyday commands of each kind that the agent has not been told how to run."""
         index = self.index
-        offered = [each for each in commands(index, module) if not _NEVER_ENDS.search(each.name)]
+        ending = (each for each in commands(index, module) if not _WATCHES.search(each.body))
+        offered = [each for each in ending if not _NEVER_ENDS.search(each.name)]
         # A package that is built and tested by the same words as the root needs no telling.
         usual = {each.invocation for each in commands(index, index.modules[""]) if module.path}
         chosen = []
@@ -103,9 +107,9 @@ class GuidePages(PageSet):
             if not any(
                 _is_told(each, loaded) or each.invocation in usual for each in main or suites
             ):
-                # Beside the main command, another helps only if its author says what it is for.
-                useful = (each for each in suites if each.description or not main)
-                chosen += main + [e for e in useful if not _is_told(e, loaded)][:_TEST_SUITES]
+                # Only its author's words or a usual name tell what a command such as `test-x` does.
+                known = (e for e in suites if e.description or (not main and _USUAL.search(e.name)))
+                chosen += main + [e for e in known if not _is_told(e, loaded)][:_TEST_SUITES]
         is_needed = not usual or any(c.description or c.name.startswith("test") for c in chosen)
         return chosen if is_needed else []
 
@@ -119,7 +123,7 @@ class GuidePages(PageSet):
             if 2 * sum(len(text) for text in texts if text in seen) >= sum(map(len, texts)):
                 continue
             if (tokens := estimate_tokens(memory.bullet)) > room:
-                self._crowded_out.add(memory.entry.id)
+                self._memories.left_out["past a guide's size"].add(memory.entry.id)
                 continue
             room -= tokens
             seen.add("\n".join(texts))

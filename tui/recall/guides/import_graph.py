@@ -29,15 +29,23 @@ class ImportGraph:
     left_out: int  # the nodes for which there was no room
 
 
-def build_graph(index: ModuleIndex) -> ImportGraph:
-    """Build the graph, merging deep modules into their parents until it fits a diagram."""
-    depth = deepest = max(module.depth for module in index.modules.values())
+def build_graphs(index: ModuleIndex) -> tuple[ImportGraph, ImportGraph]:
+    """Build the exact graph, and one whose deep modules are merged until it fits a diagram.
 
-    def size(depth: int) -> int:
-        return len(set(_node_by_file(index, depth).values()))
-
-    while depth > 1 and size(depth) > _READABLE_NODES and size(depth - 1) > _FEW_FILES:
+    Only the first can show cycles, since merging modules makes some up.
+    """
+    index = ModuleIndex(index.name, index.codebase, index.files.values())  # with the small folders
+    depth = max(module.depth for module in index.modules.values())
+    exact = graph = _graph_at(index, depth, merged=False)
+    while depth > 1 and len(graph.nodes) > _READABLE_NODES:
         depth -= 1
+        if len((coarser := _graph_at(index, depth, merged=True)).nodes) <= _FEW_FILES:
+            break
+        graph = coarser
+    return exact, graph
+
+
+def _graph_at(index: ModuleIndex, depth: int, merged: bool) -> ImportGraph:
     nodes = _node_by_file(index, depth)
     edges: Counter[_Edge] = Counter()
     eager: set[_Edge] = set()
@@ -49,7 +57,7 @@ def build_graph(index: ModuleIndex) -> ImportGraph:
     parts = [node for node, _ in degree.most_common()]
     kept = sorted(parts[:_MAX_NODES])
     inside = Counter({edge: edges[edge] for edge in sorted(edges) if set(edge) <= set(kept)})
-    return ImportGraph(kept, inside, eager & set(inside), depth < deepest, len(parts[_MAX_NODES:]))
+    return ImportGraph(kept, inside, eager & set(inside), merged, len(parts[_MAX_NODES:]))
 
 
 def _node_by_file(index: ModuleIndex, depth: int) -> dict[str, str]:
@@ -65,7 +73,7 @@ def _node_by_file(index: ModuleIndex, depth: int) -> dict[str, str]:
         is_parent = not shown.isdisjoint(module.children)
         separable = len(module.files) <= _FEW_FILES and not module.files[0].imported_by_folder
         separate = len(with_files) == 1 or (is_parent and separable)
-        for file in module.files:
+        for file in (each for each in module.files if ".config." not in each.name):
             above = next(folder for folder in folders_above(file.path) if folder in shown)
             nodes[file.path] = file.path if separate else above
     return nodes

@@ -5,7 +5,7 @@ A guide is committed and then believed, so whatever is private, in doubt or too 
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,8 +33,8 @@ from recall.text.outline import main_text, outline_of, units
 from recall.text.overlap import is_excerpt, normalized
 from recall.text.purpose import Purpose, purpose_of
 
-MAX_MEMORY_TOKENS = 300
-_RULES_AND_GOTCHAS = (Purpose.RULES, Purpose.GUIDANCE, Purpose.GOTCHA)
+_MAX_TOKENS = 300
+_IN_DOUBT = "put in doubt by the code or another memory"
 _PASSING_OR_PERSONAL = ("focus", "progress", "overview", "session", "summary", "user", "preference")
 # What means something only here and now: an entry's id, a masked secret, or a home folder.
 _LOCAL = re.compile(
@@ -56,7 +56,7 @@ class Memory:
 
 
 class Memories:
-    """A project's quotable memories, the most important first, and counts of why others are not."""
+    """A project's quotable memories, the most important first, and the ids of others by reason."""
 
     def __init__(self, db: Database, index: ModuleIndex, progress: Progress) -> None:
         self._index, self._root, self._progress = index, index.codebase.tree.root, progress
@@ -67,12 +67,13 @@ class Memories:
             parts = path.split("/")
             for start in range(len(parts)):
                 self._paths["/".join(parts[start:])].add(path)
-        self.left_out: Counter[str] = Counter()
+        self.left_out: dict[str, set[int]] = defaultdict(set)
         own = Filters(scope=Scope(index.name, include_global=False), superseded=False)
         quotable = [m for entry in entries.each(db, own) for m in self._as_memory(entry)]
         # The whole store is checked now: its saved findings may be older than the code.
         false = self._doubted(db, own, quotable) if quotable else set()
-        self.left_out["that the code or another memory puts in doubt"] += len(false)
+        for entry_id in false:
+            self.left_out[_IN_DOUBT].add(entry_id)
         self.quotable = sorted(
             (each for each in quotable if each.entry.id not in false),
             key=lambda m: (
@@ -93,51 +94,43 @@ class Memories:
         # What a person or an agent stored is deliberate. Most of a mirrored file is not a rule.
         is_deliberate = entry.origin is None or entry.pinned
         text = main_text(entry)[0]
-        if (
-            not is_deliberate
-            and purpose_of(entry.topic.split(" · ")[:1], text) not in _RULES_AND_GOTCHAS
-        ):
+        if not (is_deliberate or _is_rule(entry.topic.partition(" · ")[0], text)):
             return
         file = NoteFile(entry.origin.path) if entry.origin and entry.mirrored else None
         if not is_current(entry, file):
             return
         parsed = ParsedEntry(entry, self._root, self._progress, file)
-        module = self._module_for(entry, parsed.mentions, is_deliberate)
-        if module is None or not (is_deliberate or parsed.frame is Frame.PRESENT):
+        holds_now = any(each.is_current for each in parsed.sentences[1:])  # no report, and no plan
+        if not (holds_now and (is_deliberate or parsed.frame is Frame.PRESENT)):
             return
-        if not any(sentence.is_current for sentence in parsed.sentences[1:]):  # a report, or a plan
+        if (module := self._module_for(entry, parsed.mentions, is_deliberate)) is None:
+            if is_deliberate:
+                self.left_out["about no file or symbol (pin one to have it quoted)"].add(entry.id)
             return
         found = outline_of(entry).units if entry.origin else units(self._stored_text(entry))
         bullet = self._bullet(entry, found)
         if not self._is_shared(entry) or _LOCAL.search(bullet) or mask(bullet).kinds:
-            self.left_out["personal or in a file that git ignores"] += 1
-        elif estimate_tokens(bullet) > MAX_MEMORY_TOKENS:
-            self.left_out["too long to quote whole"] += 1
+            self.left_out["private, or citing a local id or path"].add(entry.id)
+        elif estimate_tokens(bullet) > _MAX_TOKENS:
+            self.left_out["too long to quote whole"].add(entry.id)
         elif file and not self._is_up_to_date(text, file, parsed):
-            self.left_out["that the code or another memory puts in doubt"] += 1
+            self.left_out[_IN_DOUBT].add(entry.id)
         else:
             names = () if is_deliberate else (m.name for m in parsed.mentions if not m.is_path)
             yield Memory(entry, module, found, bullet, frozenset(names))
 
     def _stored_text(self, entry: Entry) -> str:
         details = entry.details or ""
-        return (
-            details
-            if is_excerpt(entry.summary, details) and details
-            else f"{entry.summary}\n\n{details}"
-        )
+        is_repeat = details and is_excerpt(entry.summary, details)
+        return details if is_repeat else f"{entry.summary}\n\n{details}"
 
     def _bullet(self, entry: Entry, found: Sequence[Unit]) -> str:
         title, _, above = entry.topic.partition(" · ")
         # A tip's topic is only the start of its text.
         is_repeat = found and normalized(found[0][0].text).startswith(normalized(title.rstrip("…")))
-        head = (
-            "-"
-            if is_repeat
-            else f"- **{plain(title)}**" + (f" ({plain(above)}):" if above else ":")
-        )
-        bullet = whole_bullet(head, found).replace(f"{self._root.as_posix()}/", "")
-        return as_inert(bullet)
+        head = f"- **{plain(title)}**" + (f" ({plain(above)}):" if above else ":")
+        bullet = whole_bullet("-" if is_repeat else head, found)
+        return as_inert(bullet.replace(f"{self._root.as_posix()}/", ""))
 
     def _is_shared(self, entry: Entry) -> bool:
         """Tell whether an entry was stored for the project, or is in a file that git tracks."""
@@ -175,7 +168,7 @@ class Memories:
         named = [*filter(None, paths)] or symbols or [p for p in tags if p and p in index.modules]
         is_general = entry.pinned or entry.importance is Importance.STRATEGIC
         if not named:
-            is_rule = purpose_of([entry.topic], entry.summary) in _RULES_AND_GOTCHAS
+            is_rule = _is_rule(entry.topic, entry.summary)
             return "" if is_deliberate and (is_general or is_rule) else None
         module = index.module_of(f"{posixpath.commonpath(named)}/")
         # The root's guide is paid for in every conversation.
@@ -195,3 +188,7 @@ class Memories:
             if missing:
                 missing -= set(re.findall(r"\w+", self._index.codebase.text(path) or ""))
         return {m.entry.id for m in quotable if m.entry.id in flagged or m.names & missing}
+
+
+def _is_rule(title: str, text: str) -> bool:
+    return purpose_of([title], text) in (Purpose.RULES, Purpose.GUIDANCE, Purpose.GOTCHA)

@@ -1,6 +1,6 @@
 """The instruction files beside a guide: what they tell the agent already, and which it would hide.
 
-Only the files that git tracks count, so that a guide comes out the same in every clone.
+Of the others only those that git tracks count, so that a guide is the same in every clone.
 """
 
 import os
@@ -41,9 +41,9 @@ class Neighbours:
 
     def _read(self, path: str) -> str:
         """Read a file without the block that this run may rewrite. Another name's block stays."""
-        text = (read_text(self._root, path) if path in self._files else None) or ""
         guide = self._root / folder_of(path) / self._name
         is_guide = os.path.realpath(guide) == os.path.realpath(self._root / path)
+        text = (read_text(self._root, path) if is_guide or path in self._files else None) or ""
         return (without_blocks(text) if is_guide else text).strip()
 
     def loaded_text(self, folder: str) -> str:

@@ -36,8 +36,8 @@ class PageSet(ABC):
         """Write the sections that follow the prose on the main page."""
 
     @abstractmethod
-    def folder_described_by(self, path: str) -> str | None:
-        """Return the folder that a page at `path` would describe, or None for other paths."""
+    def possible_pages(self) -> dict[str, str]:
+        """Map each file that may hold an earlier page, even if git ignores it, to its folder."""
 
     def extra_pages(self, module: Module) -> dict[str, str]:
         """Write a module's other pages, by path."""

@@ -1,5 +1,6 @@
 """Planning which pages `recall guides` or `recall docs` would write. Nothing is written here."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from recall.model.text import count, estimate_tokens, one_line
 from recall.model.view import Project
 from recall.store.connection import Database
 from recall.system import marked_blocks
+from recall.system.config import cache_dir
 from recall.system.secret_paths import inside
 from recall.text.markdown_writing import some
 
@@ -129,6 +131,16 @@ class GuidePlan:
         except (RecallError, OSError):
             return None
 
+    def silence_mark(self, module: Module, prose: Mapping[str, Prose]) -> Path:
+        """Name the file that records that the tool had nothing to add here: no page can say so."""
+        digest = source_digest(self.index, module, purposes_in(prose))
+        return cache_dir() / self.request.kind / f"{self.request.tool}-{digest}"
+
+    def needs_asking(self, module: Module, prose: Mapping[str, Prose]) -> bool:
+        if self.request.tool == BUILTIN:
+            return False
+        return self.request.force or not os.path.exists(self.silence_mark(module, prose))  # noqa: PTH110
+
     def current_prose(
         self, module: Module, prose: Mapping[str, Prose], *, selected: bool = True
     ) -> Prose:
@@ -222,8 +234,9 @@ def _plan_module(plan: GuidePlan, module: Module) -> None:
         plan.refused[module.path] = describe_error(error)
         return
     if plan.request.tool != BUILTIN:
-        child_changes = any(job.module.path in module.children for job in plan.jobs if job.tokens)
-        if child_changes or plan.prose[module.path].writer == BUILTIN:
+        lacks_prose = plan.prose[module.path].writer == BUILTIN
+        child_changes = any(job.module.path in module.children for job in plan.jobs)
+        if child_changes or (lacks_prose and plan.needs_asking(module, plan.prose)):
             paths.add(main)
     if paths:
         tokens = estimate_tokens(texts[main]) if texts else 0
@@ -241,9 +254,8 @@ def _obsolete_pages(plan: GuidePlan, folder: str, selected: Set[str]) -> Iterato
     with_code = {above for path in filter(language_of, files) for above in folders_above(path)}
     skipped = with_code - {above for path in index.files for above in folders_above(path)}
     current = cache(lambda path: pages.render(index.modules[path], plan.prose))
-    for path in files:
-        described = pages.folder_described_by(path)
-        if described is None or described in skipped or plan.read_block(path) is None:
+    for path, described in sorted(pages.possible_pages().items()):
+        if described in skipped or plan.read_block(path) is None:
             continue
         if described in selected - plan.refused.keys():
             if path not in current(described):

@@ -16,6 +16,7 @@ from recall.model.errors import Interrupted, RecallError
 from recall.model.progress import Progress
 from recall.model.text import count, one_line
 from recall.system import marked_blocks
+from recall.system.files import write_atomically
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,7 @@ def _ask_tool(
 ) -> tuple[Prose, str]:
     """Return the requested tool's prose, or `fallback` if no tool answers, with the credit line."""
     request, purposes = plan.request, purposes_in(known)
-    if request.tool == BUILTIN:
+    if not plan.needs_asking(module, known):
         return fallback, BUILTIN
     digest = source_digest(plan.index, module, purposes)
     children = {child: known[child] for child in module.children}
@@ -118,6 +119,8 @@ def _ask_tool(
     if answer.value is None:
         return fallback, answer.credit
     if not answer.value.purpose:
+        with suppress(OSError):
+            write_atomically(plan.silence_mark(module, known), b"")
         return fallback, f"{answer.credit}, which had nothing to add"
     stamped = replace(answer.value, writer=answer.writer, asked=request.tool, digest=digest)
     return stamped, answer.credit

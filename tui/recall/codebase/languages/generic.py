@@ -45,6 +45,8 @@ _CERTAIN_ENV_READ = re.compile(
 )
 _COMMENT = re.compile(r"(?:^|\s)((?://|#|--|/\*|\*) ?.*)")
 _HEADER = re.compile(r"(?:#!.*\n)?\s*((?:(?://|# |--).*\n)+|/\*[\s\S]*?\*/)")
+# A word or a setting for some tool, such as `frozen_string_literal: true` or `lint disable=X1`.
+_PRAGMA = re.compile(r"[!-~]+(?<!\.)$|[a-z][\w-]*(?::| [\w-]+=)|-\*-")
 _MINIFIED_LINE = 500
 _MAX_LINE = 400
 
@@ -72,10 +74,10 @@ def is_minified(text: str, lines: int) -> bool:
 def is_marked_generated(text: str) -> bool:
     """Tell whether a file's head says that a tool wrote it and that nobody is to edit it.
 
-    A scaffold also says that it was generated, and is then edited by hand.
+    A scaffold says that it was generated, and not that it is, and is then edited by hand.
     """
     head = "\n".join(_HEAD_COMMENT.findall(text[:800]))
-    is_tagged = re.search(r"(?m)^\W*@generated\b", head)
+    is_tagged = re.search(r"(?im)^\W*(?:@|this file is auto\w*[- ]?)generated\b", head)
     return bool(is_tagged or (_SAYS_GENERATED.search(head) and _NOT_TO_EDIT.search(head)))
 
 
@@ -88,8 +90,9 @@ def read_comments(file: SourceFile, text: str) -> SourceFile:
     """Add the header comment and the to-dos to a file whose language has no parser."""
     header = _HEADER.match(text)
     found = ((number, _COMMENT.search(line)) for number, line in enumerate(text.split("\n"), 1))
+    doc = first_paragraph(strip_comment_markers(header[1])) if header else ""
     return replace(
         file,
-        doc=first_paragraph(strip_comment_markers(header[1])) if header else "",
+        doc="" if _PRAGMA.match(doc) else doc,
         todos=find_todos((number, comment[1]) for number, comment in found if comment),
     )

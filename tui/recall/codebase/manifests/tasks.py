@@ -16,7 +16,7 @@ _MAKE_DIRECTIVE = re.compile(r"(?:ifn?(?:eq|def)|else|export|vpath)\s+\S|\$\((?:
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
 _JUST_RECIPE = (
     rf"{_COMMENTS}(?P<attributes>(?:^\[.*\n)*+)(?:^alias +(?P<alias>[\w-]+) *:="
-    rf"|^@?(?P<name>[\w-]+)(?P<parameters>(?: (?:{_STRING}|[^:\n\"'])*+)?):(?!=).*"
+    rf"|^@?(?P<name>[\w-]+)(?P<parameters>(?: (?:{_STRING}|[^:\n\"'])*+)?):(?!=)(?P<needs>.*)"
     r"(?P<recipe>(?:\n+[ \t].*)*))?"
 )
 _JUST_TEXT = re.compile(r"""(?s):= *('''|\"\"\"|```).*?(?:\1|\Z)""")
@@ -58,7 +58,7 @@ def parse_justfile(manifest: ManifestBuilder) -> None:
                 "just",
                 name,
                 line + (found["above"] + attributes).count("\n"),
-                _body(found["recipe"] or ""),
+                _body(found["recipe"] or found["needs"] or ""),
                 doc[1][1:-1] if doc else _description(found["above"]),
                 not (found["alias"] or needs_arguments or re.search(r"[\[ ]private", attributes)),
             )
