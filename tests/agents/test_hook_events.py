@@ -70,7 +70,7 @@ def test_geminis_transcript_tells_of_its_compactions(home):
     file.write_text(json.dumps({"type": "user", "content": f'It said "{AFTER_COMPACTION}".'}))
     assert conversation_key(event) == "s1"
     file.write_text(json.dumps({"type": "gemini", "content": [{"text": AFTER_COMPACTION}]}))
-    assert conversation_key(event) == "s1#1"
+    assert conversation_key(event) == "s1/1"
 
 
 @pytest.mark.parametrize(

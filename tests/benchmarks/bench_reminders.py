@@ -97,6 +97,7 @@ def main():
         pool.sort(key=lambda entry: entry.instruction)
         large = store_of("large", [*notes["entries"], *as_rows(pool)][:5_000])
         size = f"all in one of {entries.count(large, Filters()):,}"
+        trials[f"{size}, invented notes"].append((large, home, asked))
         for name, (half, rows) in labels.items():
             learned = list(entries.each(real[name], Filters(learned=True)))
             trials[f"own store, {half}"].append((real[name], clones / name, rows))
@@ -122,14 +123,15 @@ def main():
                 *(f"spoke: {name}" for name in others),
             )
         ]
+        spoken = {}
         for title, group in sorted(trials.items()):
             results = [result for trial in group for result in answered(*trial)]
             questions, tasks = (
                 [r for r in results if r[0] == kind] for kind in ("question", "task")
             )
             stores = {db: folder for db, folder, _ in group}
-            spoke = []
-            for prompts in others.values():
+            spoke = spoken.setdefault(tuple(stores), [])
+            for prompts in () if spoke else others.values():
                 most = (
                     len(prompts) if len(stores) == 1 else min(len(prompts), PROMPTS_FOR_EACH_STORE)
                 )

@@ -177,6 +177,12 @@ def test_what_the_code_made_false_is_not_offered(db, shop, ask):
         ("Round half up in other/refunds.py.", "billing/refunds.py", False),
         ("index.ts only exports things.", "web/index.ts", False),
         ("web/index.ts only exports things.", "web/index.ts", True),
+        ("index.ts only exports things.", "web/[[...id]]/index.ts", False),
+        ("web/[slug]/index.ts is cached.", "web/[id]/index.ts", False),
+        ("See [the page](web/(shop)/[id]/index.ts).", "web/(shop)/[id]/index.ts", True),
+        ("Nothing in `web/(shop)/` is cached.", "web/(shop)/$cart.ts", True),
+        ("(shop is in web/$cart.ts)", "web/$cart.ts", True),
+        ("`my notes/a b.txt` is generated.", "my notes/a b.txt", True),
         ("Nothing in billing/ may use floats.", "billing/old.py", True),
         ("Nothing in `billing/**` may use floats.", "billing/deep/new.py", True),
         ("The billing team wants cents.", "billing/old.py", False),
@@ -248,6 +254,13 @@ def test_erasing_a_conversation_takes_its_prompts(db, ask):
 def hook(shop, *store):
     event = {"hook_event_name": "UserPromptSubmit", "cwd": str(shop), "session_id": "one"}
     return recall(*store, "hook", "--agent", "claude", stdin=json.dumps(event | {"prompt": ASKED}))
+
+
+def test_an_event_that_is_cut_off_does_not_bring_the_brief(db, shop):
+    note(db)
+    for name, says in (("PostToolUse", False), ("SessionStart", True)):
+        done = recall("hook", cwd=shop, stdin=f'{{"hook_event_name": "{name}", "tool_response": "a')
+        assert (RULE in done.stdout) == says
 
 
 def test_it_is_silent_when_locked_missing_outdated_or_far_from_indexed(db, shop, home):

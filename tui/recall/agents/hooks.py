@@ -30,16 +30,18 @@ _MACHINE_MADE = (
 
 
 def read_event(descriptor: int) -> HookEvent:
-    """Read a hook's event, without waiting for input that stays open. Bad JSON gives `{}`."""
+    """Read a hook's event, without waiting for input that stays open."""
     chunks: list[bytes] = []
     if not os.isatty(descriptor):
         reader = threading.Thread(target=_read_into, args=(chunks, descriptor), daemon=True)
         reader.start()
         reader.join(_WAIT_SECONDS)
+    text = decode_as_agents_do(b"".join(chunks))
     try:
-        return as_table(json.loads(decode_as_agents_do(b"".join(chunks))))
+        return as_table(json.loads(text))
     except (ValueError, RecursionError):
-        return {}
+        # An event that came too late or too large keeps its name, or it would pass for a start.
+        return dict(re.findall(r'"(hook_event_name)"\s*:\s*"(\w+)"', text)[:1])
 
 
 def _read_into(chunks: list[bytes], descriptor: int) -> None:
@@ -110,7 +112,7 @@ def conversation_key(event: HookEvent) -> str:
         file = Path(as_string(event.get("transcript_path")))
         with suppress(OSError, ValueError):
             if file.is_file() and (compactions := file.read_bytes().count(mark)):
-                return f"{key}#{compactions}"
+                return f"{key}/{compactions}"
     return key
 
 

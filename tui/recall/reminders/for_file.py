@@ -11,7 +11,7 @@ from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligib
 from recall.store import entries
 from recall.store.connection import Database
 from recall.system.git import git
-from recall.text.file_mentions import file_names_in, names_path, paths_in
+from recall.text.file_mentions import file_names_in, names_in_full, paths_in
 from recall.text.markdown_lines import lines_with_code_flag
 
 _FILE, _FOLDER, _FOLDER_ABOVE = 3, 2, 1
@@ -69,18 +69,14 @@ class _File:
     def named(self, text: str) -> int:
         words = [word.removeprefix(self._absolute) for word in paths_in(text)]
         tails = [word for word in words if self._path.endswith(f"/{word}")]
-        if self._is_named_in_full(text, words) or any(map(self._fits_no_other, tails)):
+        is_whole = self._path in words or names_in_full(text, self._path)
+        if is_whole or any(map(self._fits_no_other, tails)):
             return _FILE
         folders = {word.removesuffix("/") for word in words}
         for named, folder in zip((_FOLDER, _FOLDER_ABOVE), self._nearest, strict=False):
             if folder in self.folders and (folder in folders or f"`{folder}`" in text):
                 return named
         return 0
-
-    def _is_named_in_full(self, text: str, words: list[str]) -> bool:
-        # Also a name such as `Makefile`, or one with a space, which does not look like a path.
-        is_plain = self._path not in paths_in(self._path)
-        return self._path in words or (is_plain and names_path(text, self._path))
 
     def _fits_no_other(self, tail: str) -> bool:
         return not any(f"/{path}".endswith(f"/{tail}") for path in self._namesakes)

@@ -55,9 +55,9 @@ _WEIGHTS = Signs(
     question=1.06,
     follow_up=-0.77,
     reply=-0.75,
-    usual_size=0.35,
+    usual_size=0.5,
 )
-_BAR = -8.9
+_BAR = -8.3
 # Beside a much better entry, a weaker one is noise.
 _BEHIND_THE_BEST = 2.0
 

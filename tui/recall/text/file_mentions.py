@@ -5,8 +5,9 @@ import re
 from pathlib import PurePath
 
 # Not compiled here, since every command loads this module.
-_PATH_LIKE = r"(?<![\w.@+/:-])[\w@+-]*+[./][\w.@+/-]*"
-_FILE_NAME = r"\w\w\.[A-Za-z]\w{0,9}$"
+_ROUTE_PART = r"(?<=/)(?:\[+[\w.-]+\]+|\([\w-]+\)|\$(?=[a-z]))"  # as in app/(shop)/[id]/page.tsx
+_PATH_LIKE = rf"(?<![\w.@+/:-])[\w@+-]*+[./](?:[\w.@+/-]++|{_ROUTE_PART})*+"
+_FILE_NAME = r"[\w\]]{2}\.[A-Za-z]\w{0,9}$"
 # Chinese, Japanese and Korean put no space around a path.
 _SCRIPT_CHANGE = r"(?<=[^\x00-\u2e7f])(?=[A-Za-z])|(?<=[A-Za-z])(?=[^\x00-\u2e7f])"
 _DRIVE = r"[A-Za-z]:/"
@@ -40,9 +41,14 @@ def file_names_in(text: str) -> list[str]:
 
 def names_path(text: str, path: str) -> bool:
     """Tell whether a text names this path, something under it, or a file by the end of it."""
-    if re.search(rf"(?<![\w.@+/-])(?:\./)?{re.escape(path)}{_what_follows(path)}", text):
-        return True
-    return any(path.endswith(f"/{name}") for name in file_names_in(text))
+    return names_in_full(text, path) or any(
+        path.endswith(f"/{name}") for name in file_names_in(text)
+    )
+
+
+def names_in_full(text: str, path: str) -> bool:
+    """Tell whether a text holds the whole path, even one like `Makefile` or with a space."""
+    return bool(re.search(rf"(?<![\w.@+/-])(?:\./)?{re.escape(path)}{_what_follows(path)}", text))
 
 
 def _what_follows(path: str) -> str:
