@@ -204,6 +204,32 @@ def test_a_file_gets_the_notes_that_name_it_or_its_folder(db, read, text, path, 
     assert ids_in(read(path)) == [entry.id] * comes
 
 
+@pytest.mark.parametrize(
+    ("status", "head"),
+    [
+        ("Accepted", "(2025-01-02):"),
+        ("Rejected", "(2025-01-02, rejected):"),
+        ("Proposed", "(2025-01-02, proposed):"),
+        ("Deprecated", None),
+        ("Superseded by a record that is not here", None),
+    ],
+)
+def test_a_decision_comes_with_its_status_or_not_at_all(shop, ask, read, status, head):
+    record = f"# Refund webhooks\n\nDate: 2025-01-02\n\n## Status\n\n{status}\n\n## Decision\n\n"
+    write_files(shop, {"docs/adr/0001-refunds.md": record + RULE})
+    recall("sync", cwd=shop)
+    for text in (ask(), read("billing/refunds.py", session="two")):
+        assert f"** {head}" in text if head else text == ""
+
+
+def test_the_last_reminders_are_printed_as_they_were_given(db, shop, ask):
+    note(db), note(db, "Backoff of refund webhooks", "Refund webhooks retry; backoff is an hour.")
+    given = ask().partition("\n")[2]
+    assert len(ids_in(given)) == 2
+    printed = recall("hook", "--last", cwd=shop).stdout
+    assert printed == f"\nReminded claude for the prompt: {ASKED}\n{given}\n"
+
+
 def test_a_memory_file_that_is_read_does_not_bring_itself(db, shop, read):
     write_files(
         shop, {"memory-bank/progress.md": "# Upkeep\n\nKeep progress.md short and dated.\n"}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -98,10 +99,12 @@ def _show_last() -> None:
         print_text(brief.text)
     elif not listed:
         notice(f"Nothing is on record for {name}: 'recall setup' wires the hook.")
-    for reminder in reversed(listed):
-        if brief is None or reminder.at >= brief.at:
-            cause = "after it read" if reminder.after_file else "for the prompt:"
-            print_text(f"\nReminded {reminder.agent} {cause} {reminder.cue}\n{reminder.text}")
+    since = (each for each in listed if brief is None or each.at >= brief.at)
+    replies = [list(reply) for _, reply in groupby(since, lambda each: (each.at, each.cue))]
+    for first, *others in reversed(replies):
+        cause = "after it read" if first.after_file else "for the prompt:"
+        print_text(f"\nReminded {first.agent} {cause} {first.cue}")
+        print_text("\n".join(each.text for each in (first, *others)))
 
 
 @click.command(

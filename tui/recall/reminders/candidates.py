@@ -1,5 +1,6 @@
 """Which entries may be a reminder at all, and an entry that bears on a prompt or a file."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ from recall.text.overlap import is_excerpt
 
 DETAILS_READ = 8_000
 _ENTRIES_SEARCHED = 10_000
+# Sync opens a record's summary with its status. text/decisions.py is too slow to load in a hook.
+_STATUS = r"(?im)(?:\A(?=\w+: )|^\W*status\W{1,12})(\w+)"
+_GONE = ("superseded", "superceded", "deprecated", "withdrawn", "obsolete")
+_NOT_ADOPTED = ("rejected", "proposed", "draft")
 
 
 class Candidate(NamedTuple):
@@ -38,6 +43,18 @@ def eligible_ids(
         ids=None if among is None else tuple(among),
     )
     return reminders.eligible(db, filters, HANDOFF, _ENTRIES_SEARCHED, holding)
+
+
+def is_retired(entry: Entry) -> bool:
+    """Tell whether a decision says itself that it no longer holds, or is only a sample."""
+    return entry.category == "sample" or status_of(entry) in _GONE
+
+
+def status_of(entry: Entry) -> str:
+    """Give the status of a decision that is not in force, else nothing."""
+    text = f"{entry.summary}\n{entry.details or ''}" if entry.category == "decision" else ""
+    stated = map(str.lower, re.findall(_STATUS, text) if text else ())
+    return next((word for word in stated if word in _GONE + _NOT_ADOPTED), "")
 
 
 def body_of(entry: Entry) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from recall.model.entry import Entry
 from recall.model.view import Project
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids
+from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids, is_retired
 from recall.store import entries
 from recall.store.connection import Database
 from recall.system.git import git
@@ -38,7 +38,7 @@ def naming(db: Database, project: Project, path: str) -> list[Candidate]:
             entry, f"It names {'the file' if rank[0] == _FILE else 'its folder'}.", file.named
         )
         for rank, entry in found
-        if rank[0]
+        if rank[0] and not is_retired(entry)
     ]
 
 

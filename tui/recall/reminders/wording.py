@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recall.context.bullets import bullet, pointer_to, short_topic
 from recall.model.entry import Entry
 from recall.model.outline import OutlinePart, Shape
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of
+from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, status_of
 from recall.text.outline import is_lead_in, safe_to_cut, units
 from recall.text.sentences import split_sentences
 
@@ -41,7 +41,8 @@ class _Piece(NamedTuple):
 def word(candidate: Candidate, root: Path, room: int) -> Wording | None:
     """Write a bullet of at most `room` characters. Return None if nothing of substance fits."""
     entry, body = candidate.entry, safe_to_cut(body_of(candidate.entry))
-    head = f"- #{entry.id} **{short_topic(entry)}** ({_day(entry)}):"
+    standing = ", ".join(filter(None, (_day(entry), status_of(entry))))
+    head = f"- #{entry.id} **{short_topic(entry)}** ({standing}):"
     if "\n" not in body and len(head) + len(body) < room:  # spares loading the Markdown parser
         return Wording(f"{head} {body}", body) if body.strip() else None
     pointer = pointer_to(entry, root)
