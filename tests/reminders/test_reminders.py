@@ -10,7 +10,7 @@ import pytest
 
 from recall.agents.claude import CLAUDE
 from recall.agents.codex import CODEX
-from recall.agents.gemini import GEMINI
+from recall.agents.gemini import AFTER_COMPACTION, GEMINI
 from recall.model.history import USER
 from recall.model.view import EVERYTHING
 from recall.search import holders, index_format
@@ -119,6 +119,18 @@ def test_nothing_comes_twice_until_a_compaction(db, send, ask, read, home):
     assert reminders.given_to(db, "one").entry_ids == {in_brief.id, entry.id}
 
 
+def test_after_a_compaction_that_only_the_transcript_tells_of_it_comes_again(db, send, home):
+    note(db)
+    transcript = home / "session.jsonl"
+    event = {"prompt": ASKED, "transcript_path": str(transcript)}
+    given = send("BeforeAgent", GEMINI, **event)
+    assert RULE in given and send("BeforeAgent", GEMINI, **event) == ""
+    transcript.write_text("\n".join(json.dumps({"content": t}) for t in (given, AFTER_COMPACTION)))
+    assert send("BeforeAgent", GEMINI, **event) == given
+    reminders.erase_prompts(db, ["one"])
+    assert reminders.latest(db, EVERYTHING) == []
+
+
 def test_a_resumed_conversation_gets_only_what_is_new(db, send):
     note(db)
     assert 'memory_search and conversation_search (project_id "shop")' in send("SessionStart")
@@ -223,7 +235,7 @@ def test_a_decision_comes_with_its_status_or_not_at_all(shop, ask, read, status,
 
 
 def test_the_last_reminders_are_printed_as_they_were_given(db, shop, ask):
-    note(db), note(db, "Backoff of refund webhooks", "Refund webhooks retry; backoff is an hour.")
+    note(db), note(db, summary=RULE.replace("five times", "for an hour"))
     given = ask().partition("\n")[2]
     assert len(ids_in(given)) == 2
     printed = recall("hook", "--last", cwd=shop).stdout

@@ -28,9 +28,7 @@ _ENTRIES_READ = 200
 def naming(db: Database, project: Project, path: str) -> list[Candidate]:
     """List the entries that name a file, then those that name its folder."""
     file = _File(path, project.root)
-    needles = [file.name, *(f"{PurePosixPath(folder).name}/" for folder in file.folders)]
-    needles += file.folders
-    ids = eligible_ids(db, project.name, holding=needles)[:_ENTRIES_READ]
+    ids = eligible_ids(db, project.name, holding=[file.name, *file.folders[-1:]])[:_ENTRIES_READ]
     found = [(file.rank(entry), entry) for entry in entries.many(db, ids, DETAILS_READ)]
     found.sort(key=lambda pair: pair[0], reverse=True)
     return [

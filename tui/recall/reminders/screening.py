@@ -57,9 +57,11 @@ class Seen:
         try:
             with self._transcript.open("rb") as file:
                 file.seek(max(self._start, file.seek(0, os.SEEK_END) - _TRANSCRIPT_READ))
-                return file.read(_TRANSCRIPT_READ)
+                said = file.read(_TRANSCRIPT_READ)
         except OSError:
             return b""
+        mark = self._agent.hooks.compaction_mark
+        return said.rpartition(mark)[2] if mark else said
 
 
 def is_false(db: Database, project: Project, entry: Entry, text: str) -> bool:
