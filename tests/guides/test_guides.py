@@ -184,9 +184,9 @@ def test_no_guide_is_written_that_would_hide_other_instructions_or_be_cut_off():
     write_files(Path.cwd(), FILES | {"shop/AGENTS.md": "Be brief."})
     assert "Claude Code would no longer load shop/AGENTS.md" in describe_plan(plan_for())
     assert not plan_for().has_work
-    write_files(Path.cwd(), {"CLAUDE.md": "Be kind."})
+    write_files(Path.cwd(), {"CLAUDE.md": "Run `make test`."})
     generate(name="AGENTS.md")
-    assert "Also follow `CLAUDE.md` here." in read("AGENTS.md")
+    assert "Also follow `CLAUDE.md` here.\n\n## Commands\n\n- `make test`" in read("AGENTS.md")
     write_files(Path.cwd(), {"AGENTS.md": "word " * 6_600})
     assert "reads only 32,768 bytes" in describe_plan(plan_for(name="AGENTS.md"))
 

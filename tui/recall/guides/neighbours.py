@@ -50,7 +50,8 @@ class Neighbours:
         """Gather the instructions that an agent has by the time it reads a folder's guide."""
         above = [*folders_above(join(folder, self._name))]
         paths = [join(each, self._name) for each in above]
-        paths += [self._hidden_file(each) for each in above]
+        if self._name == _CLAUDE:  # AGENTS.md can only mention the other file, and not import it
+            paths += [self._hidden_file(each) for each in above]
         paths += self._loaded_paths("") + self._loaded_paths(folder)
         return "\n\n".join(map(self._text, dict.fromkeys(paths)))
 
