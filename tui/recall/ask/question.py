@@ -21,9 +21,9 @@ _MAX_TERMS = 24
 
 # Filler in a question about a project, though not in a task, where it may name something in code.
 _ASKING_WORDS = """project repo repository app system current main here now right exist handle
-    decide choose pick approach done set up go show give many much long often kind stuff okay ok
+    decide choose pick approach done up go show give many much long often kind stuff okay ok
     someone myself own else more again really still instead without off out while after before
-    haven hasn hadn weren wouldn shouldn couldn ll ve re"""
+    rather moment haven hasn hadn weren wouldn shouldn couldn ll ve re"""
 _THE_PROJECT = re.compile(r"\b(?:project|repo|repository|codebase|app)\b|项目", re.IGNORECASE)
 # Words that fit any subject. They count for less, are not enough for a match by themselves, and
 # raise no open question where the evidence lacks them.
@@ -184,7 +184,8 @@ class Question:
         matching = (each for each, cue in _INTENTS.items() if re.search(cue, text.casefold()))
         self.intent = next(matching, Intent.HOW)
         tools, names = _tools_for_jobs(text), _names(text)
-        parts = {part for name in names.values() for part in parts_of(name)}
+        # `int32` is one word, and the index finds it by its parts as well.
+        parts = {part for atom in ATOM.findall(text) for part in parts_of(atom)}
         parts -= set(ATOM.findall(fold(text)))
         unique: dict[frozenset[str], QuestionTerm] = {}
         for word in _subjects(text, names):

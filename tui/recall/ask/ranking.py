@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +36,9 @@ _MANY_SUBJECTS = 3
 _GENERIC_SHARE, _NEAR_SHARE = 0.5, 0.7
 _RARITY_POWER, _COVERAGE_POWER = 0.6, 0.5
 _PAIR_SHARE = 0.08  # of a word, for two that stand side by side as in the question
-_ONE_STATEMENT_GAIN = 0.5
-_REASON_GAIN, _CODE_GAIN, _LONG_CODE_GAIN = 1.25, 1.1, 0.8
-_LONG_CODE = re.compile(r"```(?:(?!```).){400,}```", re.DOTALL)
+_REASON_GAIN, _CODE_GAIN = 1.25, 1.15
+_FOLDER_SHARE, _MAX_FOLDERS = 0.93, 4
+_OPENING_GAIN, _OPENING_LINES = 0.3, 50
 _REASON = re.compile(
     r"(?i)\b(?:because|since|so that|due to|caus\w+|reasons?|rationale|why|motivation|problem"
     r"|otherwise|avoid\w*|prevent\w*|in order to|therefore)\b|, so\b|因为|原因|避免|为了"
@@ -139,8 +140,8 @@ def rank(
     for slot, read in zip(slots.tolist(), passages, strict=True):
         if passage := read and admit(read):
             together = _in_one_statement(question, matches.weights, passage)
-            score = scores[slot] * (1 + _ONE_STATEMENT_GAIN * together)
-            score *= _form_gain(question, passage)
+            score = scores[slot] * (1 + together)
+            score *= _form_gain(question, passage) * _prominence(passage)
             present = zip(question.terms, matches.presence[:, slot], strict=True)
             terms = frozenset(term for term, share in present if share)
             found.append(RankedPassage(passage, score, terms, matches.answers(slot, together)))
@@ -164,9 +165,15 @@ def _in_one_statement(question: Question, weights: _Values, passage: Passage) ->
 
 
 def _form_gain(question: Question, passage: Passage) -> float:
-    """Favour the form of an answer: a reason for "why", and for "how" code that is explained."""
+    """Favour the form of an answer: a reason for "why", and code for "how"."""
     if question.intent in (Intent.WHY, Intent.WHY_CHANGED):
         return _REASON_GAIN if _REASON.search(passage.whole) else 1
-    if _LONG_CODE.fullmatch(passage.text):
-        return _LONG_CODE_GAIN
     return _CODE_GAIN if question.intent is Intent.HOW and "`" in passage.whole else 1
+
+
+def _prominence(passage: Passage) -> float:
+    """Favour what a reader meets first: the files near the root, and the start of each."""
+    if not passage.is_in_file or Path(passage.place).is_absolute():
+        return 1
+    folders = min(passage.place.count("/"), _MAX_FOLDERS)
+    return _FOLDER_SHARE**folders * (1 + _OPENING_GAIN / (1 + passage.line / _OPENING_LINES))

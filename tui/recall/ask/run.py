@@ -38,7 +38,6 @@ _MAX_EVIDENCE = 8
 _LEADING = 3  # pieces of evidence, which are given whole
 # Evidence needs this share of the best score: a leading piece, and a later one.
 _FAIR, _STRONG = 0.3, 0.6
-_ALIKE_SHARE = 0.85
 _MAX_OPEN_QUESTIONS = 5
 _NO_FOLDER = "recall:"  # the path to suggest when only the store can be asked
 
@@ -124,22 +123,13 @@ def _ranked(
 
 
 def _choose(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:
-    """Take the best passages, each text once, and from several sources where that costs little."""
+    """Take the best passages, each text once. If none answers, take only the nearest few."""
     chosen: list[RankedPassage] = []
-    left = list(ranked)
-
-    def worth(found: RankedPassage) -> float:
-        """Lower a score for each chosen passage of its kind, and again for each of its source."""
-        passage, earlier = found.passage, [each.passage for each in chosen]
-        alike = sum((each.kind is passage.kind) + (each.place == passage.place) for each in earlier)
-        return found.score * _ALIKE_SHARE**alike
-
-    while left and len(chosen) < (_MAX_EVIDENCE if ranked[0].answers else _LEADING):
-        left.remove(found := max(left, key=worth))
+    for found in ranked:
         is_good = found.score >= ranked[0].score * (_FAIR if len(chosen) < _LEADING else _STRONG)
         if is_good and not any(_is_repeat(found.passage, each.passage) for each in chosen):
             chosen.append(found)
-    return chosen
+    return chosen[: _MAX_EVIDENCE if chosen and chosen[0].answers else _LEADING]
 
 
 def _is_repeat(later: Passage, earlier: Passage) -> bool:

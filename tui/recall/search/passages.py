@@ -16,7 +16,7 @@ from recall.store import index, passage_cache
 from recall.store.connection import Database
 from recall.text.terms import fold, stem, stems
 
-_TITLE_GAIN = 0.3
+_TITLE_GAIN = 0.15
 _NEAR_SHARE = 0.6
 
 
