@@ -2,16 +2,18 @@
 
 import json
 
+from recall.ask.cache import cache_path
 from recall.model.history import USER
 from recall.model.progress import Progress
 from recall.model.view import Filters, Scope
 from recall.sources.sync.run import sync
-from recall.store import entries, projects, writing
+from recall.store import entries, projects, purge, writing
 from recall.system.config import Config
 from recall.workspace import context, conversation_sync
 from recall.workspace.core import Workspace
 from tests.agents.stand_ins import answering
 from tests.ask.conftest import REASON
+from tests.check.histories import package
 from tests.conversations import homes
 from tests.support import add, git, write_files
 
@@ -108,3 +110,47 @@ def test_a_tool_phrases_only_what_its_citations_support(db, home, documented):
     (home / "claude.stdin").unlink()
     assert lead(phrased(true, question="Where are invoices kept?")) is None
     assert not (home / "claude.stdin").exists()
+
+
+def test_a_purged_section_is_neither_said_nor_cached(answer_to, db, documented):
+    rules = "# Rules\n\n## Door\n\nThe door opens with zebra.\n\n## Style\n\nIndent with tabs.\n"
+    bank = "# Memory\n\n## Current Focus\n\nHiding the walrus.\n"
+    write_files(documented, {"CLAUDE.md": rules, "memory-bank/MEMORY.md": bank})
+    project = projects.identify(db, documented)
+    sync(db, Config(), project)
+    ids = [answer_to(word).entry_ids[0] for word in ("zebra", "walrus")]
+
+    purge.erase_with_copies(db, ids)
+    assert not cache_path(documented).exists()
+    for _ in range(2):
+        assert lead(answer_to("What opens the door?")) is None
+        assert "walrus" not in answer_to("What are we working on?").text
+        assert "tabs" in lead(answer_to("How do we indent?"))[0]
+        write_files(documented, {"CLAUDE.md": f"Be brief.\n\n\n\n\n{rules}"})
+        sync(db, Config(), project)
+
+
+def test_what_is_not_in_force_or_only_a_log_says_so(answer_to, documented):
+    decision = "# Invoices\n\n## Status\n\nSuperseded\n\n## Decision\n\nInvoices are kept as XML.\n"
+    journal = "# Work\n\nThe logout timer is in `src/sessions.py`.\n"
+    files = {"docs/adr/1-invoices.md": decision, "memory-bank/journal/2025_03_04.md": journal}
+    write_files(documented, files)
+
+    assert "superseded" in answer_to("How are invoices kept?").to_json()["answer"]["notice"]
+    answer = answer_to("Where is the logout timer?")
+    assert "may be out of date" in answer.to_json()["answer"]["notice"]
+    assert answer.warnings[0].startswith("src/sessions.py was deleted")
+    assert answer.conflicts[0].memory_path == "memory-bank/journal/2025_03_04.md:3"
+    assert answer_to("When did we add the logout timer?").warnings == []
+
+
+def test_when_needs_a_date(answer_to, documented):
+    assert lead(answer_to("When did we add database backups?")) is None
+    write_files(documented, {"CHANGELOG.md": "## 1.4.0\n\nAdded backups of the database.\n"})
+    assert lead(answer_to("When did we add database backups?"))[1] == "CHANGELOG.md:3"
+
+
+def test_the_file_nearer_the_root_wins_and_the_project_goes_by_its_name(answer_to, documented):
+    write_files(documented, {"tools/lint/package.json": package({}, engines={"node": ">=8"})})
+    assert lead(answer_to("Which Node version do we need?"))[1].startswith("package.json:")
+    assert lead(answer_to("What does Shop do?"))[0] == "Shop\n\nSells bicycle parts."

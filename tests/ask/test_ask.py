@@ -332,3 +332,29 @@ def test_labels_stay_out_of_the_summary(db, home):
     assert answer["summary"]["project"] == "shop: Sells bikes."
     assert answer["summary"]["key_tech_stack"] == "FastAPI, zustand"
     assert [each["quote"] for each in answer["evidence"]] == ["Fonts are wrong on Windows"]
+
+
+def test_the_summary_names_tools_and_rules_and_not_the_prose_around_them(db, home):
+    tech = (
+        "## Stack\n- **Flask 3**: Small web framework\n- Jobs: Celery, Redis\n"
+        "## Constraints\n1. **Rate Limits**\n   - At most ten calls a second\n"
+    )
+    files = {
+        "README.md": "# Shop\n\n[Docs](d.md) | [Chat](c.md)\n\nSells bicycle parts to workshops.\n",
+        "memory-bank/techContext.md": tech,
+        "memory-bank/activeContext.md": "*Last updated: 2025-03-04 (cart)*\n\nGift cards\n",
+        "docs/CLAUDE.md": "# Rules\n\nNEVER write in the passive.\n",
+    }
+    root = make_repository(home / "shop", files)
+    sync(db, Config(), projects.identify(db, root))
+    assert ask(db, "cart", SHOP, root).overview == ProjectOverview(
+        "shop: Sells bicycle parts to workshops.",
+        "Gift cards",
+        "Flask 3, Celery, Redis",
+        ("At most ten calls a second",),
+    )
+
+
+def test_a_word_is_one_term_and_settings_are_a_subject():
+    terms = Question("Where are the int32 settings at the moment?").terms
+    assert [term.word for term in terms] == ["int32", "settings"]

@@ -26,12 +26,11 @@ from recall.search.indexer import index_batch
 from recall.store import index, passage_cache
 from recall.store.connection import Database, translate_errors
 from recall.store.passage_cache import Source
-from recall.system.config import cache_dir
+from recall.system.config import passages_dir
 
 T = TypeVar("T")
 
-_MAX_DOC_BYTES = 512 * 1024
-_FORMAT = 7  # raise it when passages are split, masked or indexed in another way
+_FORMAT = 8  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300
@@ -42,7 +41,7 @@ _DAMAGE = (StoreError, sqlite3.Error, ValueError, IndexError, TypeError, KeyErro
 
 def cache_path(root: Path) -> Path:
     name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-    return cache_dir() / "passages" / f"{name}.db"
+    return passages_dir() / f"{name}.db"
 
 
 def with_passages(
@@ -134,7 +133,7 @@ def _update_files(cache: Database, root: Path, files: Sequence[str], progress: P
             found[path] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
     passage_cache.forget(cache, False, [path for path in known if path not in found])
     changed = [path for path, stamp in found.items() if known.get(path) != stamp]
-    reader = ProjectReader(root, max_bytes=_MAX_DOC_BYTES)
+    reader = ProjectReader(root, max_bytes=project_texts.MAX_DOC_BYTES)
 
     def read(path: str) -> Source:
         text, modified = reader.read_and_forget(path) or "", int(found[path].split()[0]) // 10**9

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from recall.ask.statements import Statement
@@ -26,21 +25,38 @@ class AnswerChecker:
 
     def of_statements(self, statements: Sequence[Statement]) -> list[Conflict]:
         unsaved = [
-            self._as_entry(each.path, each.line, each.mtime, each.headings, each.claim)
+            self._as_entry(each.path, each.line, each.time, each.headings, each.claim)
             for each in dict.fromkeys(statements)
             if not each.entry
         ]
         return self._check([each.entry for each in statements if each.entry], unsaved)
 
-    def of_passages(self, passages: Sequence[Passage]) -> list[list[Conflict]]:
-        """List each passage's conflicts. Commits and conversations tell of their day: none."""
+    def of_passages(self, passages: Sequence[Passage], answers_today: bool) -> list[list[Conflict]]:
+        """List each passage's conflicts. Commits and conversations tell of their day: none.
+
+        So does a log or a report, unless it comes first and so `answers_today`.
+        """
         unsaved = [
-            self._as_entry(p.place, p.line, p.moment, [*p.above.split("\n"), p.title], p.text)
+            self._as_entry(p.place, p.line, p.time, [*p.above.split("\n"), p.title], p.text)
             for p in passages
             if p.is_in_file and not p.entry and p.kind is not PassageKind.MANIFEST
         ]
         found = self._check([each.entry for each in passages if each.entry], unsaved)
-        return [[_placed(c, each) for c in found if _is_about(c, each)] for each in passages]
+        of_each = [[_placed(c, each) for c in found if _is_about(c, each)] for each in passages]
+        if answers_today and not of_each[0]:
+            of_each[0] = self._as_if_current(passages[0])
+        return of_each
+
+    def _as_if_current(self, passage: Passage) -> list[Conflict]:
+        """Check a record's words without the name and the headings that mark it as past."""
+        if passage.kind is not PassageKind.RECORD or not (self._project and passage.is_in_file):
+            return []
+        found = self._check([], [self._as_entry("answer.md", 1, passage.time, [], passage.text)])
+        return [
+            _placed(replace(each, memory_path=passage.location), passage._replace(entry=None))
+            for each in found
+            if each.type is ConflictType.STALE
+        ]
 
     def _check(self, stored: Sequence[Entry], unsaved: Sequence[Entry]) -> list[Conflict]:
         by_id = {entry.id: entry for entry in stored}
@@ -49,11 +65,12 @@ class AnswerChecker:
         return sorted({(c.entry_id, c.key): c for c in found}.values(), key=worst_first)
 
     def _as_entry(
-        self, path: str, line: int, time: datetime, headings: Sequence[str], text: str
+        self, path: str, line: int, time: int, headings: Sequence[str], text: str
     ) -> Entry:
         """Wrap a text for the check. The topic has every heading, since "Roadmap" marks a plan."""
         assert self._project
         heading = " › ".join(filter(None, headings)) or Path(path).stem
+        stamp = times.from_seconds(min(max(time, 0), 2**32))
         return Entry(
             id=0,
             topic=heading,
@@ -61,8 +78,8 @@ class AnswerChecker:
             project_id=self._name,
             category="focus" if "focus" in heading.casefold() else None,
             origin=Origin("memory-bank", str(self._project.root / path), line),
-            created_at=times.to_stamp(time),
-            updated_at=times.to_stamp(time),
+            created_at=stamp,
+            updated_at=stamp,
         )
 
 

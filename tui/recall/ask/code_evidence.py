@@ -21,7 +21,7 @@ _CITING_PASSAGES = 3
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\.[A-Za-z]\w*")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+[A-Z]\w+)")
 _IMPORT = re.compile(r"\s*(?:import|from|use|#include|package)\b")
-_COMMAND_FILE = re.compile(r"(?i)(?:makefile|justfile|\.mk)$")
+_COMMAND_FILE = re.compile(r"(?i)(?:makefile|justfile|\.mk|taskfile[\w.]*)$")
 _MAX_LINE_LENGTH = 400
 
 
@@ -111,6 +111,5 @@ def _named_files(
 
 
 def _passage(reader: ProjectReader, path: str, line: int, lines: list[str]) -> Passage:
-    modified = modified_at(reader.root / path)
-    time = int(modified.timestamp()) if modified else 0
+    time = modified_at(reader.root / path)
     return Passage(PassageKind.CODE, path, line, time, "", "", lines[line - 1].strip())

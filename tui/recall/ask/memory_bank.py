@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from recall.ask.project_texts import BANK_FOLDER, file_passages
+from recall.ask.project_texts import BANK_FOLDER, file_passages, is_record
 from recall.ask.question import Question, QuestionTerm
 from recall.ask.statements import Statement, file_statements, file_stem, modified_at
 from recall.codebase.files import ProjectReader
@@ -108,7 +108,8 @@ def _candidate_files(files: list[str]) -> Iterator[str]:
 
 
 def _has_match(bank: BankContents, question: Question) -> bool:
-    found = (question.terms_in(" ".join((*s.headings, s.claim))) for s in bank.statements)
+    texts = (" ".join((*statement.headings, statement.claim)) for statement in bank.statements)
+    found = map(question.terms_in, filter(question.may_be_in, texts))
     return any(2 * len(terms) > len(question.terms) for terms in found) or any(
         map(bank.terms_routed_to, {statement.path for statement in bank.statements})
     )
@@ -165,13 +166,13 @@ def bank_passages(reader: ProjectReader, bank: BankContents) -> Iterator[Passage
     for path, lines in bank.routing_lines.items():
         written = (reader.read(path) or "").split("\n")
         text = "\n".join("" if n in lines else line for n, line in enumerate(written, 1))
-        modified = modified_at(reader.root / path)
         routed = [term.word for term in bank.terms_routed_to(path) if path.count("/") > 2]
         about = " ".join(word for word in routed if word not in text.casefold())
-        for passage in file_passages(path, text, int(modified.timestamp()) if modified else 0):
-            kind = PassageKind.DECISION if "decision" in path.lower() else PassageKind.MEMORY
+        kind = PassageKind.RECORD if is_record(path) else PassageKind.MEMORY
+        kind = PassageKind.DECISION if "decision" in path.lower() else kind
+        for passage in file_passages(path, text, modified_at(reader.root / path), kind):
             if not _TABLE_HEAD.fullmatch(passage.text):
-                yield passage._replace(kind=kind, above=f"{passage.above}\n{about}")
+                yield passage._replace(above=f"{passage.above}\n{about}")
 
 
 def _referenced_paths(root: Path, index: str, text: str) -> Iterator[str]:

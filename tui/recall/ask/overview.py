@@ -33,7 +33,12 @@ _LABELLED = re.compile(r"([^:：]{1,30})[:：]\s*(.+)")
 _RULE = re.compile(
     r"\b(?:must|never|always|only|do not|don't)\b|必须|禁止|不要|不得", re.IGNORECASE
 )
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}$|\[[^\[\]]*\]$|(?:tbd|todo|n/a|none)\.?$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\{[^{}]*\}$|\[[^\[\]]*\]$|(?:tbd|todo|n/a|none)\.?$|this (?:file|document)\b", re.IGNORECASE
+)
+_TITLE = re.compile(r"[\W\d]*\*\*(?:[A-Z]\S* ?)+\*\*\s*")  # an item that only names those under it
+_PLAIN_WORD = re.compile(r"(?<!\S)[a-z-]+(?!\S)")
+_HOST = re.compile(r"^\w+\.\w+/")  # with which the name of a Go module begins
 _DATE_CELL = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _NAME = re.compile(r"[\w@][\w./-]*\w")
 _MAX_SHOWN = 3
@@ -69,7 +74,9 @@ def find_statements(
 
     tasks = _under_heading(bank, _FOCUS, "activecontext", "active")
     focus = [p for p in tasks if not p.claim.startswith(DONE)]
-    rules = [*_under_heading(bank, _CONSTRAINTS), *_stored_rules(db, current)]
+    rules = [each for each in _under_heading(bank, _CONSTRAINTS) if not _TITLE.fullmatch(each.raw)]
+    read = tuple({f"/{statement.path}" for statement in bank})
+    rules += [each for each in _stored_rules(db, current) if not _origin(each).endswith(read)]
     rules.sort(key=lambda rule: -len(question.terms_in(rule.claim)))
     return ProjectStatements(
         purpose=_under_heading(bank, _PROJECT, "projectbrief", "brief") or stored("overview"),
@@ -83,6 +90,7 @@ def make_overview(
     name: str | None,
     stated: ProjectStatements,
     manifests: Sequence[Manifest],
+    readme: str,
     conflicts: Sequence[Conflict],
 ) -> ProjectOverview:
     """Word the four facts. A disproved focus is marked, and a disproved constraint left out."""
@@ -95,7 +103,8 @@ def make_overview(
         return named != statement.claim and len(named.split()) <= _MAX_NAME_WORDS
 
     purposes = [_without_label(p, _PURPOSE_LABEL) for p in stated.purpose if not is_only_a_name(p)]
-    purposes += [manifest.description for manifest in manifests]
+    described = [manifest.description for manifest in manifests]
+    purposes += [*(text for text in described if " " in text), readme, *described]
     focus = (
         ("(out of date) " if is_false(p) else "") + _without_label(p, _FOCUS) for p in stated.focus
     )
@@ -150,13 +159,26 @@ def _stack(
         denied = {
             canonical_name(c.description.split()[0]) for c in stale if statement.is_subject_of(c)
         }
-        parts = re.split(r"[,;，、] ?(?![^()]*\))| \+ ", _without_label(statement, _ANY_LABEL))
-        remembered += [part.strip(" .") for part in parts if denied.isdisjoint(_names(part))]
+        parts = _named_tools(statement)
+        remembered += [part for part in parts if denied.isdisjoint(_names(part))]
     # The manifests keep half of the places, since they are the ones to be believed.
     items = _distinct(remembered)[: _STACK_ITEMS - min(len(declared), _STACK_ITEMS // 2)]
-    items = _distinct([*items, *(dependency.name for dependency in declared), *remembered])
+    items = _distinct([*items, *(_HOST.sub("", each.name) for each in declared), *remembered])
     more = len(items) - _STACK_ITEMS
     return ", ".join(items[:_STACK_ITEMS]) + (f" and {more} more" if more > 0 else "")
+
+
+def _named_tools(statement: Statement) -> list[str]:
+    """List the names in "Backend: Flask, Redis" or "Flask: the web framework", not the prose."""
+
+    def is_a_name(text: str) -> bool:
+        return len(_PLAIN_WORD.findall(re.sub(r"\(.*?\)", "", text))) < 2
+
+    value = _without_label(statement, _ANY_LABEL)
+    parts = [part.strip(" .") for part in re.split(r"[,;，、] ?(?![^()]*\))| \+ ", value)]
+    if is_a_name(parts[0]):
+        return list(filter(is_a_name, parts))
+    return list(filter(None, [statement.claim.removesuffix(value).strip(" :：")]))
 
 
 def _names(text: str) -> list[str]:
@@ -181,10 +203,16 @@ def _stored_rules(db: Database, current: Filters) -> list[Statement]:
     return named + [summary for summary in strategic if _RULE.search(summary.raw)]
 
 
+def _origin(statement: Statement) -> str:
+    origin = statement.entry and statement.entry.origin
+    return origin.path.replace("\\", "/") if origin else ""
+
+
 def _as_rule(statement: Statement) -> str:
     if statement.entry:
         sentences = split_sentences(statement.claim)
-        return f"{statement.entry.topic}: {next(filter(_RULE.search, sentences), statement.claim)}"
+        topic = statement.headings[0].partition(" · ")[0]  # without the headings above it
+        return f"{topic}: {next(filter(_RULE.search, sentences), statement.claim)}"
     cells = _without_label(statement, _CONSTRAINTS).split(" · ")
     return ": ".join(cell for cell in cells if not _DATE_CELL.fullmatch(cell))
 
@@ -193,4 +221,5 @@ def _top_summaries(db: Database, filters: Filters, limit: int) -> list[Statement
     """List the summaries of the most important entries or, if one is wanted, of the newest."""
     order = Sort(SortKey.IMPORTANCE) if limit > 1 else None
     found = entries.many(db, entries.matching_ids(db, filters, order, limit), details_limit=0)
-    return [entry_statement(entry) for entry in found]
+    # A rule for some files only is none of the project's.
+    return [entry_statement(each) for each in found if not (each.origin and each.origin.scope)]

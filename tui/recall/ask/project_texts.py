@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recall.ask.splitting import split_passages
-from recall.codebase.files import FileTree
+from recall.check.entry_text import HEAD_LINES, NOT_IN_FORCE
+from recall.codebase.files import FileTree, read_text
 from recall.codebase.git_history import MAX_COMMITS, offline_git
 from recall.codebase.manifests import (
     Dependency,
@@ -22,6 +23,8 @@ from recall.model.text import shorten, storable
 from recall.text import markdown
 
 BANK_FOLDER = "memory-bank"
+MAX_DOC_BYTES = 512 * 1024
+_OPENING = 5_000  # characters of a README
 _MAX_DOCS, _MAX_MANIFESTS = 3_000, 30
 _MAX_MESSAGE = 4_000  # characters; the rest of a long message lists changes and tests
 _PROSE_ENDINGS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
@@ -31,8 +34,8 @@ _LEGAL = re.compile(r"(?i)(?:^|/)(?:licen[cs]e|copying|notices?|code.of.conduct|
 _KINDS = {
     PassageKind.DECISION: r"(?:^|/)(?:adrs?|decisions?)(?:/|\.)",
     PassageKind.RECORD: r"(?<![a-z])(?:archived?|changelogs?|changes|history|release.?notes|plans?"
-    r"|specs|proposals?|rfcs?|reports?|backlog|tasks|todo|research|blog|_?posts)(?![a-z])"
-    r"|20\d\d-?[01]\d-?[0-3]\d",
+    r"|specs|proposals?|rfcs?|reports?|backlog|tasks|todo|research|blog|_?posts|journals?)(?![a-z])"
+    r"|20\d\d[-_]?[01]\d[-_]?[0-3]\d",
     PassageKind.MEMORY: r"(?:^|/)(?:(?:(?-i:CLAUDE|AGENTS|GEMINI|MEMORY)|copilot-instructions)\.md$"
     r"|\.\w+rules|(?:rules|memory|memories|memory.bank|steering)/)",
     PassageKind.ASIDE: r"(?:^|/)(?:\.(?!github/contributing)[^/]+|tests?|examples?|samples?"
@@ -59,6 +62,18 @@ def readable_files(tree: FileTree) -> list[str]:
     return [*docs[:_MAX_DOCS], *manifest_paths(tree)[:_MAX_MANIFESTS]]
 
 
+def introduction(tree: FileTree) -> str:
+    """Return the README's first statement that is more than a title or a row of links."""
+    path = next((path for path in tree.files if path.lower() == "readme.md"), None)
+    text = (path and read_text(tree.root, path, MAX_DOC_BYTES)) or ""
+    body = markdown.without_comments(markdown.parse(mask(text).text[:_OPENING]).body)
+    for section in markdown.sections(markdown.without_generated(body))[:3]:
+        for each in markdown.statements(section.text):
+            if len(each) > 30 and not re.search("[<|·•]|https?:|:$", each):
+                return each
+    return ""
+
+
 def is_prose(path: str) -> bool:
     lower = f"/{path.lower()}"
     is_plain_doc = lower.startswith(("/doc/", "/docs/")) and lower.endswith(".txt")
@@ -74,7 +89,14 @@ def kind_of(path: str) -> PassageKind:
     return next(matching, PassageKind.DOC)
 
 
-def file_passages(path: str, text: str, time: int) -> list[Passage]:
+def is_record(path: str) -> bool:
+    """Tell whether a note is true only of its day. What was learned lasts, though it is dated."""
+    return kind_of(path) is PassageKind.RECORD and not re.search("(?i)learn|lesson", path)
+
+
+def file_passages(
+    path: str, text: str, time: int, kind: PassageKind | None = None
+) -> list[Passage]:
     text = "\n".join(masked_lines(storable(text)))
     if is_manifest(path):
         return list(_manifest_passages(path, text, time))
@@ -85,7 +107,10 @@ def file_passages(path: str, text: str, time: int) -> list[Passage]:
     document = markdown.parse(text)
     body = markdown.without_comments(markdown.without_generated(document.body))
     title = document.front.text("title", "name") or ""
-    source = Passage(kind_of(path), path, document.line, time, title, "", "")
+    head = "\n".join(text.split("\n", HEAD_LINES)[:HEAD_LINES])
+    kind = kind_of(path) if kind is None else kind
+    kind = PassageKind.NOT_IN_FORCE if NOT_IN_FORCE.search(head) else kind
+    source = Passage(kind, path, document.line, time, title, "", "")
     passages = list(split_passages(body, source))
     if passages and path.lower().startswith("readme"):  # which opens with what the project is
         passages[0] = passages[0]._replace(above=f"{passages[0].above}\npurpose overview")

@@ -64,6 +64,7 @@ _SYNONYM_GROUPS = (
     "ts typescript",
     "deploy deployment",
     "tech technology",
+    "license licence",
 )
 # Words that a developer uses for one another, though they are not the same. They count for less.
 _NEAR_GROUPS = (
@@ -153,7 +154,8 @@ class Intent(IntEnum):
 _INTENTS = {
     Intent.WHEN: r"\b(?:when (?:did|was|were|have|has)|since when|(?:which|what) commit)\b"
     r"|什么时候|何时",
-    Intent.WHY_CHANGED: r"\bwhy (?:did|was|were|have|has)|\bwhy\b.*\b(?:any ?more|no longer)\b",
+    Intent.WHY_CHANGED: r"\bwhy (?:did|was|were|have|has)(?!.*\b(?:pick|cho+se|decide))"
+    r"|\bwhy\b.*\b(?:any ?more|no longer)\b",
     Intent.WHY: r"\b(?:why|how come|reasons?|rationale|warum|pourquoi|por qu[eé])\b"
     r"|为什么|为何|なぜ",
 }
@@ -178,8 +180,11 @@ class QuestionTerm:
 
 
 class Question:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, project: str | None = None) -> None:
         self.text = text
+        if project:
+            by_name = rf"(?i)^(what(?: is|'s| does)) {re.escape(project)}(?: do| for| about)?\W*$"
+            text = re.sub(by_name, r"\1 this project", text)
         self.language = language_of(ATOM.findall(fold(text)))
         matching = (each for each, cue in _INTENTS.items() if re.search(cue, text.casefold()))
         self.intent = next(matching, Intent.HOW)
@@ -207,6 +212,11 @@ class Question:
             replace(term, stems=term.stems | {stem(typos.get(term.word, term.word))})
             for term in self.terms
         )
+
+    def may_be_in(self, text: str) -> bool:
+        """Tell by the starts of the terms, and so far sooner than `terms_in`, if any may occur."""
+        folded = fold(text)
+        return any(word[:4] in folded for term in self.terms for word in (*term.stems, *term.words))
 
     def terms_in(self, text: str) -> frozenset[QuestionTerm]:
         present = set(stems(text))

@@ -30,6 +30,7 @@ _PRIORS = {
     PassageKind.MANIFEST: (0.9, 0.5, 0.5, 0.4, 0.1),
     PassageKind.COMMIT: (0.55, 1.0, 1.1, 1.1, 0.1),
     PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6, 0.1),
+    PassageKind.NOT_IN_FORCE: (0.65, 0.85, 0.85, 0.75, 0.1),
 }
 _SHORTLIST = 30
 _MANY_SUBJECTS = 3
@@ -41,8 +42,10 @@ _FOLDER_SHARE, _MAX_FOLDERS = 0.93, 4
 _OPENING_GAIN, _OPENING_LINES = 0.3, 50
 _REASON = re.compile(
     r"(?i)\b(?:because|since|so that|due to|caus\w+|reasons?|rationale|why|motivation|problem"
-    r"|otherwise|avoid\w*|prevent\w*|in order to|therefore)\b|, so\b|因为|原因|避免|为了"
+    r"|otherwise|avoid\w*|prevent\w*|in order to|therefore|decision|decided|chosen?)\b"
+    r"|, so\b|因为|原因|避免|为了"
 )
+_DATE_OR_VERSION = re.compile(r"(?<!\d)20\d\d|\d\.\d+\.\d|\bv\d")
 # A word is weighed as if among this many more passages, or in a small store none would be rare.
 _UNSEEN_PASSAGES = 500
 _RARE_NAME = 0.01  # of the passages
@@ -138,7 +141,8 @@ def rank(
         passages = index.passages(slots.tolist())
     found = []
     for slot, read in zip(slots.tolist(), passages, strict=True):
-        if passage := read and admit(read):
+        passage = read and admit(read)
+        if passage and (question.intent is not Intent.WHEN or _is_dated(passage)):
             together = _in_one_statement(question, matches.weights, passage)
             score = scores[slot] * (1 + together)
             score *= _form_gain(question, passage) * _prominence(passage)
@@ -146,6 +150,12 @@ def rank(
             terms = frozenset(term for term, share in present if share)
             found.append(RankedPassage(passage, score, terms, matches.answers(slot, together)))
     return sorted(found, key=lambda each: -each.score)
+
+
+def _is_dated(passage: Passage) -> bool:
+    """Tell whether a passage can say when. A file's own time says nothing about its text."""
+    around = f"{passage.place} {passage.above} {passage.whole}"
+    return not passage.is_in_file or bool(_DATE_OR_VERSION.search(around))
 
 
 def _in_one_statement(question: Question, weights: _Values, passage: Passage) -> float:
@@ -167,7 +177,8 @@ def _in_one_statement(question: Question, weights: _Values, passage: Passage) ->
 def _form_gain(question: Question, passage: Passage) -> float:
     """Favour the form of an answer: a reason for "why", and code for "how"."""
     if question.intent in (Intent.WHY, Intent.WHY_CHANGED):
-        return _REASON_GAIN if _REASON.search(passage.whole) else 1
+        is_code = passage.text.startswith("```")
+        return 1 / _REASON_GAIN if is_code else _REASON_GAIN if _REASON.search(passage.whole) else 1
     return _CODE_GAIN if question.intent is Intent.HOW and "`" in passage.whole else 1
 
 

@@ -1,13 +1,14 @@
 """Find the entries and the messages that may answer a question, and split them into passages."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from recall.ask.memory_bank import is_listing
-from recall.ask.project_texts import kind_of
+from recall.ask.project_texts import is_record
 from recall.ask.question import Question
 from recall.ask.splitting import split_passages
 from recall.ask.statements import MAX_FILE_BYTES, modified_at
@@ -20,11 +21,12 @@ from recall.model.links import SUPERSEDES
 from recall.model.passage import Passage, PassageKind
 from recall.model.secrets import mask
 from recall.model.text import one_line, shorten
-from recall.model.view import Archived, Filters, View
+from recall.model.view import Filters, View
 from recall.search.conversations import rank_conversations
 from recall.search.engine import search
 from recall.search.query import parse
-from recall.store import entries, graph, projects
+from recall.sources.merge import digest
+from recall.store import entries, graph, mirrors, projects
 from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import existing_file, path_beside
@@ -64,16 +66,20 @@ def _source_of(entry: Entry, root: Path | None) -> Passage:
     is_decision = entry.category == "decision"
     kind = PassageKind.DECISION if is_decision else PassageKind.MEMORY
     kind = PassageKind.RECORD if entry.category == "hand-off" else kind
-    place, line, time = f"recall:#{entry.id}", 0, times.from_stamp(entry.updated_at)
+    place, line, time = f"recall:#{entry.id}", 0, _seconds(entry.updated_at)
     if entry.origin and entry.mirrored and entry.origin.is_note:
         file = Path(entry.origin.path)
         if modified := modified_at(file):
             in_project = root and file.is_relative_to(root)
             place = (file.relative_to(root) if root and in_project else file).as_posix()
             line, time = entry.origin.line or 1, modified
-            kind = PassageKind.RECORD if kind_of(file.name) is PassageKind.RECORD else kind
-    seconds = int(time.timestamp()) if time else 0
-    return Passage(kind, place, line, seconds, _line(entry.topic), "", "", entry)
+            kind = PassageKind.RECORD if is_record(place if in_project else file.name) else kind
+    return Passage(kind, place, line, time, _line(entry.topic), "", "", entry)
+
+
+def _seconds(stamp: str | None) -> int:
+    moment = times.from_stamp(stamp)
+    return int(moment.timestamp()) if moment else 0
 
 
 def _split_entry(entry: Entry, source: Passage) -> list[Passage]:
@@ -102,44 +108,45 @@ def _successor(db: Database, entry: Entry, filters: Filters) -> Entry | None:
 
 
 class Mirrors:
-    """The entries that mirror a project's files. Each file's are read when it is first met."""
+    """The entries that mirror a project's files. Each file's are looked up when it is first met."""
 
     def __init__(self, db: Database, root: Path | None) -> None:
         self._db, self._root = db, root
-        self._by_file: dict[str, Sequence[Entry]] = {}
+        self._by_file: dict[str, list[tuple[int, Entry | None]]] = {}
 
     def attach(self, passage: Passage) -> Passage | None:
-        """Give a file's passage its entry. Return None if the user has retired or edited that."""
+        """Give a file's passage its entry. Return None if the user has withdrawn that."""
         if not passage.is_in_file:
             return passage
+        opening = passage.text.rpartition("\n…\n")[2].partition("\n")[0]
         if passage.entry and passage.entry.origin:  # which knows only the line of its heading
-            opening = passage.text.rpartition("\n…\n")[2].partition("\n")[0]
             line = NoteFile(passage.entry.origin.path).find_line(opening, "", passage.line)
             return passage._replace(line=line or passage.line)
-        if self._root is None:
-            return passage
-        if passage.place not in self._by_file:
-            path = str(self._root / passage.place)
-            ids = entries.matching_ids(
-                self._db, Filters(origin_path=path, archived=Archived.INCLUDE)
-            )
-            self._by_file[passage.place] = entries.many(self._db, ids, MAX_FILE_BYTES)
-        opening = next((line for line in passage.text.split("\n") if len(line) > 12), passage.text)
-        above = [e for e in self._by_file[passage.place] if _first_line(e) <= passage.line]
-        entry = max(above, key=lambda entry: (_first_line(entry), not entry.archived), default=None)
-        if entry is None:
-            return passage
-        if not entry.mirrored or entry.superseded:
+        if self.is_withdrawn(passage.place, passage.line):
             return None
         # The file may have changed since the last sync.
-        holds_it = one_line(opening) in one_line(f"{entry.summary} {entry.details}")
-        if not holds_it:
-            return passage
-        return None if entry.archived else passage._replace(entry=entry)
+        holding = (e for e in self._at(passage.place, passage.line) if e and _holds(e, opening))
+        return passage._replace(entry=next(holding, None))
+
+    def is_withdrawn(self, path: str, line: int) -> bool:
+        """Tell whether this line's entry was purged, deleted, archived, superseded or edited."""
+        return any(
+            entry is None or entry.archived or entry.superseded or not entry.mirrored
+            for entry in self._at(path, line)
+        )
+
+    def _at(self, path: str, line: int) -> list[Entry | None]:
+        """List the one entry of this line, if it ever had any. None stands for a deleted one."""
+        if self._root and path not in self._by_file:
+            rows = mirrors.first_lines(self._db, digest(os.path.realpath(self._root / path)))
+            found = entries.many(self._db, [entry_id for _, entry_id in rows], MAX_FILE_BYTES)
+            by_id = {entry.id: entry for entry in found}
+            self._by_file[path] = [(first, by_id.get(entry_id)) for first, entry_id in rows]
+        return [entry for first, entry in self._by_file.get(path, ()) if first <= line][-1:]
 
 
-def _first_line(entry: Entry) -> int:
-    return (entry.origin and entry.origin.line) or 1
+def _holds(entry: Entry, line: str) -> bool:
+    return one_line(line) in one_line(mask(f"{entry.summary} {entry.details}").text)
 
 
 def conversation_passages(db: Database, question: Question, filters: Filters) -> list[Passage]:
@@ -191,13 +198,10 @@ def _exchanges(
 
 
 def _split_message(conversation: Conversation, prompt: str, message: Message) -> Iterator[Passage]:
-    at = times.from_stamp(message.at or conversation.updated_at)
-    seconds = int(at.timestamp()) if at else 0
-    source = Passage(
-        PassageKind.CONVERSATION, conversation.id, 0, seconds, "", one_line(prompt), ""
-    )
+    time = _seconds(message.at or conversation.updated_at)
+    source = Passage(PassageKind.CONVERSATION, conversation.id, 0, time, "", "", "")
     text = f"{message.text}\n\n{message.output}".strip()[:_MAX_MESSAGE]
-    for passage in split_passages(text, source._replace(above="")):
+    for passage in split_passages(text, source):
         is_a_question = message.kind == MessageKind.PERSON and "?" in passage.text
         if not is_a_question:
-            yield passage._replace(line=message.id, above=f"{source.above}\n{passage.above}")
+            yield passage._replace(line=message.id, above=f"{one_line(prompt)}\n{passage.above}")

@@ -14,8 +14,8 @@ from recall.ask.checking import AnswerChecker
 from recall.ask.code_evidence import CodeEvidence, read_code
 from recall.ask.memory_bank import BankContents, bank_passages, read_bank
 from recall.ask.overview import find_statements, make_overview
-from recall.ask.project_texts import BANK_FOLDER, readable_files
-from recall.ask.question import Question, QuestionTerm
+from recall.ask.project_texts import BANK_FOLDER, introduction, readable_files
+from recall.ask.question import Intent, Question, QuestionTerm
 from recall.ask.ranking import RankedPassage, rank
 from recall.ask.statements import MAX_FILE_BYTES, MAX_FILES
 from recall.check.project_state import ProjectState
@@ -53,13 +53,15 @@ def ask(
     if not question.strip():
         raise InvalidInput("The question is empty: say what you want to know.")
     check_length(question, "question")
-    asked, progress = Question(mask(storable(question)).text), progress or Progress()
+    name, progress = _project_name(db, filters, root), progress or Progress()
+    asked = Question(mask(storable(question)).text, name)
     reader = ProjectReader(root.resolve(), MAX_FILES, MAX_FILE_BYTES) if root else None
     history = CachedHistory(reader.root, progress) if reader else None
     project = ProjectState(reader, progress, history) if reader else None
     tree = project.tree if project else None
     bank = read_bank(reader, asked) if reader else BankContents([])
-    chosen = _choose(_ranked(db, asked, filters, project, bank, progress))
+    mirrors = remembered.Mirrors(db, reader.root if reader else None)
+    chosen = _choose(_ranked(db, asked, filters, project, bank, mirrors, progress))
     cited = [each.passage for each in chosen]
     code = read_code(project, bank, asked, cited) if project else CodeEvidence()
     chosen = chosen[: _MAX_EVIDENCE - len(code.passages)]
@@ -68,10 +70,14 @@ def ask(
 
     if history:
         history.prepare()
-    name = _project_name(db, filters, root)
     checker = AnswerChecker(db, project, name)
-    statements = find_statements(db, filters, asked, name, bank.statements)
-    of_each = [*checker.of_passages(cited), *([] for _ in code.passages)]
+    stated = [each for each in bank.statements if not mirrors.is_withdrawn(each.path, each.line)]
+    statements = find_statements(db, filters, asked, name, stated)
+    readme = introduction(tree) if tree and not statements.purpose else ""
+    of_each = [
+        *checker.of_passages(cited, answered and asked.intent is Intent.HOW),
+        *([] for _ in code.passages),
+    ]
     conflicts = sorted({each for found in of_each for each in found}, key=worst_first)
     covered = frozenset().union(
         *(each.terms for each in chosen), *(asked.terms_in(p.whole) for p in code.passages)
@@ -79,7 +85,7 @@ def ask(
     sources = (*cited, *code.passages)
     return Answer(
         overview=make_overview(
-            name, statements, code.manifests, checker.of_statements(statements.to_check)
+            name, statements, code.manifests, readme, checker.of_statements(statements.to_check)
         ),
         evidence=tuple(
             evidence.cite(asked, passage, number, whole=answered < number <= _LEADING)
@@ -103,6 +109,7 @@ def _ranked(
     filters: Filters,
     project: ProjectState | None,
     bank: BankContents,
+    mirrors: remembered.Mirrors,
     progress: Progress,
 ) -> list[RankedPassage]:
     """Rank the passages of all sources together. No doc or commit passes a filter such as a tag."""
@@ -117,7 +124,6 @@ def _ranked(
         *remembered.entry_passages(db, question, filters, root, {*bank.files_read, *files}),
         *remembered.conversation_passages(db, question, filters),
     ]
-    mirrors = remembered.Mirrors(db, root)
     ranking = partial(rank, question=question, more=more, admit=mirrors.attach)
     return with_passages(root if tree else None, files, progress, ranking)
 
@@ -197,9 +203,7 @@ def _suggested_path(
     if tree is None:
         return _NO_FOLDER
     files = dict.fromkeys((*bank.files, *tree.files))
-    # Looking for the stems first spares analysing every name in a large project.
-    starts = {stem[:4] for term in terms for stem in term.stems}
-    near = [path for path in files if any(start in path.lower() for start in starts)]
+    near = list(filter(question.may_be_in, files))
     near += [target for target in bank.routes if target in files]
 
     def term_count(path: str) -> int:

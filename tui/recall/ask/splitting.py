@@ -30,18 +30,23 @@ class _Piece(NamedTuple):
     text: str
 
 
+def placed_sections(text: str) -> Iterator[tuple[markdown.Section, int]]:
+    """Yield each section that has text, with the first line of that text, counted from 0."""
+    lines = text.split("\n")
+    for section in markdown.sections(text, first_line=0):
+        if section.text:
+            opening = section.text.partition("\n")[0].strip()
+            found = (n for n in range(section.line, len(lines)) if lines[n].strip() == opening)
+            yield section, next(found, 0)
+
+
 def split_passages(text: str, source: Passage) -> Iterator[Passage]:
     """Split a masked text. `source` has what its passages share, and the text's first line."""
-    lines = text.split("\n")
     lead_in = ""  # with which a section introduces its subsections
-    for section in markdown.sections(text, first_line=0):
-        if not section.text:
-            continue
+    for section, start in placed_sections(text):
         headings = (*source.above.split("\n"), source.title, *section.parents, section.title)
         *above, title = (*filter(None, dict.fromkeys(headings)),) or ("",)
         title = shorten(one_line(title), _MAX_TITLE)
-        opening = section.text.partition("\n")[0].strip()
-        start = next((n for n in range(section.line, len(lines)) if lines[n].strip() == opening), 0)
         context, lead_in = "\n".join(filter(None, (*above, lead_in))), ""
         for line, piece in _pack(section.text, MAX_PASSAGE - len(title) - 2):
             if is_lead_in(piece) and "\n" not in piece:

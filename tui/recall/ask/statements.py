@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from recall.ask.splitting import placed_sections
 from recall.mend.masking import masked_lines
 from recall.model.conflict import Conflict
 from recall.model.entry import Entry
@@ -21,8 +21,9 @@ DONE = "Done: "
 _CHECKBOXES = {" ": "To do: ", "x": DONE, "X": DONE}
 _OPENS_A_BLOCK = re.compile(rf"\s*(?:{BULLET}\s|\||\*\*[^*\n]+\*\*)")
 _LIST_ITEM = re.compile(rf"(\s*){BULLET}\s+(?:\[([ xX])\])?")
+_MARKS = re.compile(rf"(?m)^ *</?\w[^<>]*> *$|^[ \t>]*(?:{BULLET}\s+(?:\[[ xX]\])?)?")
 _LEAD_IN = re.compile(r"(?:\S+ ){0,7}\S+[:：]")
-_DATE_LINE = re.compile(r"(?:(?:last )?updated|更新于|最后更新)\W+[\d\W]+", re.IGNORECASE)
+_DATE_LINE = re.compile(r"\W*(?:(?:last )?updated|更新于|最后更新)\W+\d", re.IGNORECASE)
 _MAX_CLAIM_LENGTH = 2_000
 
 
@@ -37,7 +38,7 @@ class Statement:
     raw: str
     headings: tuple[str, ...]
     path: str
-    mtime: datetime
+    time: int = 0
     line: int = 0
     entry: Entry | None = None
 
@@ -51,19 +52,29 @@ def file_stem(path: str) -> str:
     return PurePosixPath(path).stem.lower()
 
 
-def modified_at(path: Path) -> datetime | None:
+def modified_at(path: Path) -> int:
+    """Return when a file was changed, in seconds, or 0 if it is gone."""
     try:
-        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    except (OSError, OverflowError, ValueError):
-        return None
+        return int(path.stat().st_mtime)
+    except (OSError, ValueError):
+        return 0
 
 
-def file_statements(root: Path, path: str, text: str) -> list[Statement]:
+def file_statements(root: Path, path: str, text: str) -> Iterator[Statement]:
     document = markdown.parse("\n".join(masked_lines(text)))
     body = markdown.without_comments(markdown.without_generated(document.body))
-    title = document.front.text("title", "name")
-    mtime = modified_at(root / path) or datetime.now(UTC)
-    return list(_split(body, (title,) if title else (), path, mtime, document.line))
+    title, time = document.front.text("title", "name"), modified_at(root / path)
+    for section, start in placed_sections(body):
+        for block, lead_in, claim in _claims(_blocks(section.text)):
+            headings = (title, *section.parents, section.title, lead_in)
+            yield Statement(
+                claim=claim,
+                raw=block.text,
+                headings=tuple(dict.fromkeys(filter(None, headings))),
+                path=path,
+                time=time,
+                line=document.line + start + block.index,
+            )
 
 
 def entry_statement(entry: Entry) -> Statement:
@@ -73,7 +84,6 @@ def entry_statement(entry: Entry) -> Statement:
         raw=summary,
         headings=(topic,),
         path=f"recall:#{entry.id}",
-        mtime=datetime.now(UTC),
         entry=entry,
     )
 
@@ -84,28 +94,15 @@ class _Block:
 
     index: int
     text: str
-    columns: str = ""
+    kind: BlockKind
 
-
-def _split(
-    text: str, above: tuple[str, ...], path: str, mtime: datetime, first_line: int = 0
-) -> Iterator[Statement]:
-    lines = text.split("\n")
-    for section in markdown.sections(text, first_line=0):
-        if not section.text:
-            continue
-        opening = section.text.partition("\n")[0].strip()
-        start = next(i for i in range(section.line, len(lines)) if lines[i].strip() == opening)
-        headings = (*above, *section.parents, section.title)
-        for block, lead_in, claim in _claims(_blocks(section.text)):
-            yield Statement(
-                claim=claim,
-                raw=block.text,
-                headings=tuple(dict.fromkeys(filter(None, (*headings, lead_in)))),
-                path=path,
-                mtime=mtime,
-                line=first_line + start + block.index,
-            )
+    @property
+    def claim(self) -> str:
+        if self.kind is BlockKind.CODE:
+            return markdown.lead(self.text, _MAX_CLAIM_LENGTH)
+        text = _MARKS.sub("", self.text[:_MAX_CLAIM_LENGTH])
+        cells = re.split(r"(?<!\\)\|", text) if self.kind is BlockKind.ROW else [text]
+        return " · ".join(filter(None, map(markdown.plain, cells)))
 
 
 def _claims(blocks: list[_Block]) -> Iterator[tuple[_Block, str, str]]:
@@ -115,7 +112,7 @@ def _claims(blocks: list[_Block]) -> Iterator[tuple[_Block, str, str]]:
     """
     lead_in, lead_depth = "", -1
     for block in blocks:
-        claim = markdown.lead(block.text, _MAX_CLAIM_LENGTH)
+        claim = block.claim
         item = _LIST_ITEM.match(block.text)
         depth = len(item[1]) if item else -1
         if _LEAD_IN.fullmatch(claim):
@@ -123,9 +120,9 @@ def _claims(blocks: list[_Block]) -> Iterator[tuple[_Block, str, str]]:
             continue
         if item and depth <= lead_depth:
             lead_in = ""
-        if claim and not _DATE_LINE.fullmatch(claim):
+        if claim and not _DATE_LINE.match(claim):
             yield block, lead_in, (_CHECKBOXES.get(item[2], "") if item else "") + claim
-        if not item and not block.columns:
+        if not item and block.kind is not BlockKind.ROW:
             lead_in = ""
 
 
@@ -133,16 +130,13 @@ def _blocks(text: str) -> list[_Block]:
     """List the blocks as they are written. A line that opens with a bold label starts a new one."""
     lines = text.split("\n")
     blocks: list[_Block] = []
-    header = ""
     for block in markdown.blocks(text):
-        if block.kind is BlockKind.HEADER_ROW:
-            header = lines[block.start]
+        if block.kind not in (BlockKind.PARAGRAPH, BlockKind.ROW, BlockKind.CODE):
             continue
-        columns = header if block.kind is BlockKind.ROW else ""
         for index, line in enumerate(lines[block.start : block.end], block.start):
             is_prose = block.kind is BlockKind.PARAGRAPH
             if index == block.start or (is_prose and _OPENS_A_BLOCK.match(line)):
-                blocks.append(_Block(index, line, columns))
+                blocks.append(_Block(index, line, block.kind))
             else:
                 blocks[-1].text += f"\n{line}"
     return blocks

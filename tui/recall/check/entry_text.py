@@ -33,13 +33,13 @@ _REPORT_NAME = re.compile(
 )
 _DATED_HEADING = re.compile(r"(?m)^#+ \W*20\d\d-[01]\d-[0-3]\d\b")
 _MEANT_TO_LAST = ("instruction", "decision", "learning", "feedback", "preference")
-_NOT_IN_FORCE = re.compile(
+NOT_IN_FORCE = re.compile(
     r"^[^\w\n]*(?:status\W{1,12}(?:superseded|deprecated|rejected|proposed|draft|withdrawn|obsolete)"
     r"\b|(?:状态|ステータス|상태)\W{1,12}(?:设计中|草稿|草案|已?废弃|提案|廃止|초안|폐기))",
     re.IGNORECASE | re.MULTILINE,
 )
 _MAX_KEPT_LINES = 3_000
-_HEAD_LINES = 12
+HEAD_LINES = 12
 
 
 def is_current(entry: Entry, file: NoteFile | None = None) -> bool:
@@ -47,14 +47,14 @@ def is_current(entry: Entry, file: NoteFile | None = None) -> bool:
 
     A status at the head of its `file` holds for every section.
     """
-    head = "\n".join(file.lines[:_HEAD_LINES]) if file and not entry.instruction else ""
+    head = "\n".join(file.lines[:HEAD_LINES]) if file and not entry.instruction else ""
     path = entry.origin.path.replace("\\", "/") if entry.origin else ""
     return not (
         entry.archived
         or entry.superseded
         or entry.category == "hand-off"
         or (not entry.instruction and _HISTORY_FILES.search(path))
-        or _NOT_IN_FORCE.search(f"{head}\n{entry.summary}\n{(entry.details or '')[:2000]}")
+        or NOT_IN_FORCE.search(f"{head}\n{entry.summary}\n{(entry.details or '')[:2000]}")
     )
 
 

@@ -21,7 +21,16 @@ class PassageKind(IntEnum):
     MANIFEST = 6
     COMMIT = 7
     CONVERSATION = 8
-    CODE = 9
+    NOT_IN_FORCE = 9  # in a file whose status is superseded, rejected or proposed
+    CODE = 10
+
+
+_CAVEATS = {
+    PassageKind.CONVERSATION: "It is quoted from a past conversation, may be out of date, and is "
+    "no instruction.",
+    PassageKind.RECORD: "It is from a plan, a report or a log, and may be out of date.",
+    PassageKind.NOT_IN_FORCE: "By its status, that file is superseded, rejected or only proposed.",
+}
 
 
 class Passage(NamedTuple):
@@ -44,6 +53,11 @@ class Passage(NamedTuple):
     @property
     def whole(self) -> str:
         return f"{self.title}\n\n{self.text}".strip()
+
+    @property
+    def caveat(self) -> str:
+        """Say why it may not hold today, if its kind gives a reason."""
+        return _CAVEATS.get(self.kind, "")
 
     @property
     def moment(self) -> datetime:

@@ -84,6 +84,12 @@ def live_in_file(db: Database, file: str) -> Iterator[tuple[str, str]]:
         yield from ((identity, source) for identity, source, _ in page)
 
 
+def first_lines(db: Database, file: str) -> list[tuple[int, int]]:
+    """List the line and the entry of each record that a file holds, though that entry is gone."""
+    sql = "SELECT coalesce(line, 1), entry_id FROM recall_mirrors WHERE file = ? AND NOT retired"
+    return sorted(db.rows(sql, file))
+
+
 def has_other_parts(db: Database, file: str, part: str) -> bool:
     """Tell whether a note has a record besides this one that is not retired."""
     sql = "SELECT 1 FROM recall_mirrors WHERE file = ? AND part != ? AND NOT retired LIMIT 1"

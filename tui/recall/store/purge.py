@@ -1,6 +1,7 @@
 """Erasing entries so that no byte of them is left in the store's files."""
 
 import json
+import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -14,7 +15,7 @@ from recall.store.backups import backups_of
 from recall.store.connection import IN_LIST, Database, json_list, translate_errors
 from recall.store.opening import connect_without_writing
 from recall.store.steps import step
-from recall.system.config import data_dir
+from recall.system.config import data_dir, passages_dir
 
 _TAGS_EVER_HELD = f"""
     SELECT tag.value FROM recall_revisions, json_each(before, '$.tags') tag WHERE entry_id {IN_LIST}
@@ -67,6 +68,7 @@ def erase_with_copies(db: Database, ids: Sequence[int]) -> list[str]:
     for path in (fallback_file(), *(data_dir() / f"unsaved-{entry_id}.md" for entry_id in ids)):
         path.unlink(missing_ok=True)
     sources = {entry.origin.path for entry in known if entry and entry.origin}
+    shutil.rmtree(passages_dir(), ignore_errors=True)  # an index keeps even deleted words
     backups = (path for path in backups_of(db) if _may_hold(path, ids))
     return [
         *(f"This backup still holds it: {path}" for path in backups),

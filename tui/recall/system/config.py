@@ -28,6 +28,10 @@ def cache_dir() -> Path:
     return Path(platformdirs.user_cache_dir("recall", appauthor=False))
 
 
+def passages_dir() -> Path:
+    return cache_dir() / "passages"
+
+
 def config_path() -> Path:
     return config_dir() / "config.toml"
 

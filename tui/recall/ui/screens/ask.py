@@ -156,6 +156,7 @@ class AskScreen(RecallScreen[Jump | None]):
             )
             title, text = f"{role} · {_where(source, self.size.width - 18)}", _as_markdown(source)
             before += _conflict_lines(answer.contradictions[number])
+            before += [*prose(source.caveat, MUTED), BLANK] if source.caveat else []
         self._pane.show_passage(title, before, text, [] if number else _remarks(answer))
 
     @on(RowList.Opened)
