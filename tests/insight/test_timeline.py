@@ -68,6 +68,20 @@ def test_what_counts_as_a_decision_and_when_it_was_taken(db):
     assert events[-1] == "Backoff#58; 5 tries, supersedes Fixed delay"
 
 
+@pytest.mark.parametrize("day", ["20230203", "2023-02-03"])
+def test_a_packages_records_count_and_may_be_named_by_their_day(db, shop, day):
+    status = f"Status: superseded by [{day}-slugs]({day}-slugs.md)"
+    files = {
+        "20220101-numbers.md": RECORD.format("Numbers", status, "Count them."),
+        f"{day}-slugs.md": RECORD.format("Slugs", "Status: accepted", "Name them."),
+    }
+    commit(shop, "2025-01-01", {f"packages/web/docs/adr/{name}": files[name] for name in files})
+    assert listed(db, shop) == [
+        "2023-02-03 Slugs accepted; supersedes #1",
+        "2022-01-01 Numbers superseded by #2",
+    ]
+
+
 def test_records_are_listed_once_with_their_status_and_no_template_index_or_sample(db, shop):
     accepted = "## Status\n\nAccepted"
     files = {

@@ -86,7 +86,10 @@ def record_fields(text: str) -> tuple[str, str]:
     fields = _fields(text)
     date = next((value for label, value in fields if words.DATE_LABEL.fullmatch(label)), "")
     status = next((value for label, value in fields if words.STATUS_LABEL.fullmatch(label)), "")
-    return words.date_in(date) or words.date_in(status), _first_word(status)
+    word = _first_word(status)
+    # Beside "superseded" stands the day on which it ended.
+    has_ended = word in words.NOT_IN_FORCE and word != "rejected"
+    return words.date_in(date) or words.date_in("" if has_ended else status), word
 
 
 def _first_word(status: str) -> str:

@@ -11,11 +11,12 @@ from recall.model.entry import Draft, Importance
 from recall.model.links import SUPERSEDES
 from recall.sources.keywords import words_in
 from recall.sources.protocol import Places, Pointer, Problem, Reader, Record, Sample, Source
-from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
+from recall.sources.readers.notes import MarkdownNote, NoteStyle, link_name, note_records
 from recall.text.markdown import lead, sections
 
 _FOLDERS = ("adr", "adrs", "decisions", "decision-records")
 _DOCS = ("doc", "docs")
+_PACKAGE_FOLDERS = ("packages", "apps", "services", "crates", "libs")
 _LOG = re.compile(r"(?:(?:design|architecture)[-_])?decision(?:s|[-_]?log)\.md", re.IGNORECASE)
 _TEMPLATE = re.compile(
     r"(?:m?adr|decision|[-_. \dxn])*(?:template|example|sample)"
@@ -26,7 +27,13 @@ _BLANK = re.compile(r"\[[^\[\]]*\]|\{.*\}")
 _NOT_A_RECORD = re.compile(r"readme|index|(?:adr|\d+)?[-_]?template", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:adr[-_ ]?)?0*(\d{1,6})\b", re.IGNORECASE)
 _FIELD = r"(?im)^[-* ]{{0,6}}{}\**:\** *(\S.*)"
-_SUCCESSION = re.compile(r"supers?[sc]?ede(s|d)(?: by)?\b[^\d\n]{0,12}0*(\d{1,6})\b", re.IGNORECASE)
+# The other record goes by its number, or by its file's name if that starts with a day.
+_SUCCESSION = re.compile(
+    r"supers?[sc]?ede(s|d)(?: by)?\b"
+    r"(?:[ :*]{0,4}\[[^\]\n]{0,200}\]\((?:\./)?(\d{4}-?\d\d-?\d\d[^()\s]*\.md)\)"
+    r"|[^\d\n]{0,12}0*(\d{1,6})\b)",
+    re.IGNORECASE,
+)
 
 
 class DecisionRecords(Reader):
@@ -35,7 +42,8 @@ class DecisionRecords(Reader):
 
     def discover(self, places: Places) -> Iterator[Source]:
         for project, root in list(places.checkouts.items()):
-            for path in _places_in(root):
+            packages = (path for name in _PACKAGE_FOLDERS for path in _inside(root / name))
+            for path in (path for top in (root, *packages) for path in _places_in(top)):
                 yield Source(self.tool, path, project, root, in_project=True)
 
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:
@@ -53,19 +61,19 @@ class DecisionRecords(Reader):
         return {"status", "decision"} <= titles or "decision outcome" in titles
 
 
+def _inside(folder: Path) -> list[Path]:
+    try:
+        return [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208
+    except OSError:
+        return []
+
+
 def _places_in(root: Path) -> Iterator[Path]:
     """Yield the folders of records and the logs: at the top, in docs/ or one folder below that."""
-
-    def inside(folder: Path) -> list[Path]:
-        try:
-            return [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208
-        except OSError:
-            return []
-
-    top = inside(root)
-    in_docs = [path for docs in top if docs.name.lower() in _DOCS for path in inside(docs)]
+    top = _inside(root)
+    in_docs = [path for docs in top if docs.name.lower() in _DOCS for path in _inside(docs)]
     others = (path for path in in_docs if not path.suffix and path.name.lower() not in _FOLDERS)
-    for path in (*top, *in_docs, *(path for folder in others for path in inside(folder))):
+    for path in (*top, *in_docs, *(path for folder in others for path in _inside(folder))):
         if path.name.lower() in _FOLDERS or _LOG.fullmatch(path.name):
             yield path
 
@@ -102,15 +110,16 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
         draft = replace(draft, details=f"{draft.details or summary}\n\nStatus: {status}")
     successions = "\n".join((status_text, _labelled(note, "supersedes", "superseded by")))
     pointers = tuple(
-        Pointer(SUPERSEDES, f"adr {number}", incoming=tense.lower() == "d")
-        for tense, number in _SUCCESSION.findall(successions)
+        Pointer(SUPERSEDES, link_name(file) or f"adr {number}", incoming=tense.lower() == "d")
+        for tense, file, number in _SUCCESSION.findall(successions)
     )
     # A link that names the successor is that same relation, not a second one.
+    taken = {pointer.name for pointer in pointers}
     others = tuple(
         pointer
         for pointer in record.pointers
-        if not (named := _NUMBER.match(pointer.name))
-        or all(succession.name != f"adr {named[1]}" for succession in pointers)
+        if pointer.name not in taken
+        and not ((named := _NUMBER.match(pointer.name)) and f"adr {named[1]}" in taken)
     )
     names = record.names + ((f"adr {number[1]}",) if number else ())
     return replace(record, draft=draft, names=names, pointers=pointers + others)
