@@ -9,6 +9,8 @@ import pytest
 
 from recall.ask import project_texts
 from recall.ask.cache import cache_path
+from recall.codebase import git_history
+from tests.ask.conftest import REASON
 from tests.check.histories import commit
 from tests.support import RECALL, git, write_files
 
@@ -73,3 +75,23 @@ def test_two_processes_fill_it_at_once(db, documented):
     with closing(sqlite3.connect(cache_path(documented))) as cache:
         sql = "SELECT count(*) FROM passages WHERE text LIKE 'Filler%'"
         assert cache.execute(sql).fetchone() == (400,)
+
+
+def test_after_a_commit_git_is_asked_only_about_that(answer_to, documented, monkeypatch):
+    commit(documented, "Add the cart", {"src/cart.py": "def sum_cart():\n    pass\n"})
+    write_files(documented, {"docs/cart.md": "The cart is summed by `sum_cart` in src/cart.py.\n"})
+    assert answer_to("How is the cart summed?").warnings == []
+    commit(documented, "Total on the server", {"src/cart.py": "x = 1\n"})
+    logs, run = [], git_history.git
+
+    def watched(root, *arguments, **options):
+        output = run(root, *arguments, **options)
+        logs.append(output if "log" in arguments else "")
+        return output
+
+    monkeypatch.setattr(git_history, "git", watched)
+    assert "sum_cart was removed" in answer_to("How is the cart summed?").warnings[0]
+    assert answer_to("Where are sessions kept?").warnings[0].startswith("src/sessions.py was del")
+    assert REASON in answer_to("Why did we get rid of the queue?").sources[0].text
+    printed = "".join(filter(None, logs))
+    assert "Total on the server" in printed and "Add the cart" not in printed

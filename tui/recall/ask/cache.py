@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import sqlite3
 import time
 import zlib
@@ -14,14 +13,9 @@ from typing import TypeVar
 
 from recall import __version__
 from recall.ask import project_texts
-from recall.check.project_state import BUDGETED_COMMITS
 from recall.codebase.files import ProjectReader
-from recall.codebase.git_history import GitHistory
-from recall.codebase.manifests import MANIFEST_PATTERNS
-from recall.codebase.paths import SOURCE_PATTERNS
 from recall.model.errors import StoreBusy, StoreError
 from recall.model.progress import Progress
-from recall.model.secrets import mask
 from recall.search.indexer import index_batch
 from recall.store import index, passage_cache
 from recall.store.connection import Database, translate_errors
@@ -30,7 +24,7 @@ from recall.system.config import passages_dir
 
 T = TypeVar("T")
 
-_FORMAT = 8  # raise it when passages are split, masked or indexed in another way
+_FORMAT = 9  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300
@@ -73,37 +67,12 @@ def with_passages(
     return attempt(None)
 
 
-class CachedHistory(GitHistory):
-    """A history that keeps in the cache what git says about commits, for as long as HEAD stays."""
-
-    def __init__(self, root: Path, progress: Progress) -> None:
-        super().__init__(root, progress, BUDGETED_COMMITS)
-        self._head = project_texts.head_of(root)
-
-    def run(self, *arguments: str) -> str:
-        if not self._head or arguments[0] not in ("log", "rev-list") or "--all" in arguments:
-            return super().run(*arguments)
-        head, command = self._head, hashlib.sha256(repr(arguments).encode()).hexdigest()
-        output = self._on_cache(lambda cache: passage_cache.git_output(cache, head, command))
-        if isinstance(output, str):
-            return output
-        # Field by field, since a marker must not swallow the next commit or file name.
-        parts = re.split("([\0\x01])", super().run(*arguments))
-        masked = "".join(mask(part).text if len(part) > 1 else part for part in parts)
-        self._on_cache(lambda cache: passage_cache.save_git_output(cache, head, command, masked))
-        return masked
-
-    def prepare(self) -> None:
-        """At a project's first question, ask git all that the check of a later one may need."""
-        if self._head and self._on_cache(passage_cache.has_git_outputs) is False:
-            self._progress.begin("Reading the history")
-            _ = self.deletions, [*self.hunks(MANIFEST_PATTERNS), *self.hunks(SOURCE_PATTERNS)]
-
-    def _on_cache(self, use: Callable[[Database], T]) -> T | None:
-        path = cache_path(self.root)
-        with suppress(OSError, *_DAMAGE), closing(passage_cache.connect(path, _VERSION)) as cache:
-            return use(cache)
-        return None
+def try_cache(root: Path, use: Callable[[Database], T]) -> T | None:
+    """Call `use` on the project's cache as it is. Return None if that cannot be used."""
+    path = cache_path(root)
+    with suppress(OSError, *_DAMAGE), closing(passage_cache.connect(path, _VERSION)) as cache:
+        return use(cache)
+    return None
 
 
 def _delete_unused(folder: Path) -> None:
@@ -145,14 +114,16 @@ def _update_files(cache: Database, root: Path, files: Sequence[str], progress: P
 
 
 def _update_commits(cache: Database, root: Path, progress: Progress) -> None:
-    head = project_texts.head_of(root)
-    if head == passage_cache.stamp_of(cache, True, _HEAD):
+    head, before = project_texts.head_of(root), passage_cache.stamp_of(cache, True, _HEAD)
+    if head == before:
         return
-    messages = project_texts.commit_messages(root) if head else {}
+    since = project_texts.grown_from(root, before, head)
+    messages = project_texts.commit_messages(root, since) if head else {}
     if messages is None:
         return
     known = passage_cache.stamps(cache, of_commits=True)
-    passage_cache.forget(cache, True, [commit for commit in known if commit not in messages])
+    gone = [] if since else [commit for commit in known if commit not in messages]
+    passage_cache.forget(cache, True, gone)
     new = [commit for commit in messages if commit not in known]
     sources = ((each, "", project_texts.commit_passages(each, *messages[each])) for each in new)
     progress.begin("Reading the history")

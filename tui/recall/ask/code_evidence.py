@@ -10,7 +10,13 @@ from recall.ask.question import Question
 from recall.ask.statements import MAX_FILES, modified_at
 from recall.check.project_state import ProjectState
 from recall.codebase.files import FileTree, ProjectReader
-from recall.codebase.manifests import DependencyRole, Manifest, manifest_paths, parse_manifest
+from recall.codebase.manifests import (
+    DependencyRole,
+    Manifest,
+    is_package_manifest,
+    manifest_paths,
+    parse_manifest,
+)
 from recall.mend.masking import masked_lines
 from recall.model.passage import Passage, PassageKind
 
@@ -21,7 +27,6 @@ _CITING_PASSAGES = 3
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\.[A-Za-z]\w*")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+[A-Z]\w+)")
 _IMPORT = re.compile(r"\s*(?:import|from|use|#include|package)\b")
-_COMMAND_FILE = re.compile(r"(?i)(?:makefile|justfile|\.mk|taskfile[\w.]*)$")
 _MAX_LINE_LENGTH = 400
 
 
@@ -46,7 +51,7 @@ def read_code(
 
 def _top_manifests(reader: ProjectReader, tree: FileTree) -> list[Manifest]:
     """Parse the shallowest dependency manifest, and a second if the file budget allows."""
-    paths = [path for path in manifest_paths(tree) if not _COMMAND_FILE.search(path)]
+    paths = list(filter(is_package_manifest, manifest_paths(tree)))
     room = max(min(MAX_FILES - _MAX_SOURCES - len(reader.opened), _MAX_MANIFESTS), 1)
     return [parse_manifest(path, reader.read(path)) for path in paths[:room]]
 

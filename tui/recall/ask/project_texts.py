@@ -58,7 +58,7 @@ def readable_files(tree: FileTree) -> list[str]:
         if not (is_vendored(path) or _LEGAL.search(path) or is_in_bank(path) or is_manifest(path))
     ]
     if len(docs) > _MAX_DOCS:
-        docs.sort(key=lambda path: (kind_of(path), path.count("/")))
+        docs.sort(key=lambda path: path.count("/"))
     return [*docs[:_MAX_DOCS], *manifest_paths(tree)[:_MAX_MANIFESTS]]
 
 
@@ -154,9 +154,18 @@ def head_of(root: Path) -> str:
     return offline_git(root, "rev-parse", "HEAD", "--is-shallow-repository") or ""
 
 
-def commit_messages(root: Path) -> dict[str, tuple[int, str]] | None:
+def grown_from(root: Path, before: str | None, head: str) -> list[str]:
+    """If the history has only grown since that head, return the argument that leaves it out."""
+    if not (before and before.split()[1:] == head.split()[1:] == ["false"]):
+        return []
+    commit = before.split()[0]
+    is_ancestor = offline_git(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+    return [f"^{commit}"] if is_ancestor else []
+
+
+def commit_messages(root: Path, since: list[str]) -> dict[str, tuple[int, str]] | None:
     """Map each commit's id to its time and its message. Return None if git fails."""
-    options = ("--no-merges", f"-{MAX_COMMITS}", "--abbrev=12", "--encoding=UTF-8")
+    options = ("--no-merges", f"-{MAX_COMMITS}", "--abbrev=12", "--encoding=UTF-8", *since)
     log = offline_git(root, "log", "-z", *options, "--format=%h %at %B", "HEAD", "--", timeout=120)
     found = (
         re.match(r"(\w+) (\d{1,10}) (.*)", each, re.DOTALL) for each in (log or "").split("\0")

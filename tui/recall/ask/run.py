@@ -9,7 +9,8 @@ from pathlib import Path
 
 from recall.ask import evidence, remembered
 from recall.ask.answer import Answer, OpenQuestion
-from recall.ask.cache import CachedHistory, with_passages
+from recall.ask.cache import with_passages
+from recall.ask.cached_history import CachedHistory
 from recall.ask.checking import AnswerChecker
 from recall.ask.code_evidence import CodeEvidence, read_code
 from recall.ask.memory_bank import BankContents, bank_passages, read_bank

@@ -48,6 +48,7 @@ class ProjectState:
         self.budgeted = reader.max_files is not None
         depth = BUDGETED_COMMITS if self.budgeted else MAX_DIFFED_COMMITS
         self.history = history or GitHistory(self.root, progress, depth)
+        self._former: dict[tuple[Commit, str], Manifest] = {}
 
     @cached_property
     def tree(self) -> FileTree:
@@ -99,8 +100,10 @@ class ProjectState:
         The newest comes first.
         """
         for commit, path in self.dropped_words.get(name, ())[:_MAX_FORMER_MANIFESTS]:
-            text = decode(self.history.text_at(commit.parent, path).encode())
-            yield commit, parse_manifest(path, text)
+            if (commit, path) not in self._former:
+                text = decode(self.history.text_at(commit.parent, path).encode())
+                self._former[commit, path] = parse_manifest(path, text)
+            yield commit, self._former[commit, path]
 
     @cached_property
     def dropped_words(self) -> dict[str, list[tuple[Commit, str]]]:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -118,6 +118,14 @@ class GitHistory:
             mine.set_result(offline_git(self.root, *arguments) or "")
         return output.result()
 
+    def walk(self, command: Sequence[str], paths: Sequence[str] = ()) -> str:
+        """Run a command that lists the commits up to HEAD, the newest first."""
+        return self.run(*command, "HEAD", "--", *paths)
+
+    def log_of(self, ids: Sequence[str], options: Sequence[str], paths: Sequence[str] = ()) -> str:
+        """Return the log of just these commits."""
+        return self.run("log", "--no-walk=unsorted", *options, _FORMAT, *ids, "--", *paths)
+
     def prefetch(self, patterns: Iterable[str]) -> None:
         """Start the likeliest git commands on a thread, while the caller reads files.
 
@@ -140,9 +148,9 @@ class GitHistory:
         """The last commit that deleted or renamed each path."""
         options = (*_NAMES, "--diff-filter=D")
         found = dict.fromkeys(_split_fields(self.run("diff", *options, "HEAD", "--")), Commit())
-        log = self.run("log", *options, _FORMAT, f"HEAD~{MAX_COMMITS}..HEAD", "--")
+        log = self.walk(("log", *options, _FORMAT, f"^HEAD~{MAX_COMMITS}"))
         # That range is an error in a shorter history, which is then read whole.
-        for commit, paths in _parse_log(log or self.run("log", *options, _FORMAT)):
+        for commit, paths in _parse_log(log or self.walk(("log", *options, _FORMAT))):
             for path in paths:
                 found.setdefault(path, commit)
         return found
@@ -167,7 +175,7 @@ class GitHistory:
             changes = _split_fields(self.run("diff", *options, "HEAD", "--"))
             self._renames[Commit()] = _parse_renames(changes, self.untracked)
         for batch in _batches([commit.id for commit in new if commit.id]):
-            log = self.run("log", "--no-walk", *options, _FORMAT, *batch, "--")
+            log = self.log_of(batch, options)
             self._renames |= {
                 commit: _parse_renames(changes, []) for commit, changes in _parse_log(log)
             }
@@ -184,13 +192,13 @@ class GitHistory:
         Those that have none of the names in `naming`, if a few are given, may be left out.
         """
         naming = naming if len(naming) <= _FEW_NAMES else ()
-        paths = ("--", *patterns, *_NO_SECRETS)
+        paths = (*patterns, *_NO_SECRETS)
         options = (*_PLAIN_DIFF, "-p", "-U0", "-M", "--diff-filter=MDR", "--no-prefix")
-        yield from self._parse_hunks(self.run("diff", *options, "HEAD", *paths), naming)
-        listed = self.run("rev-list", "--no-merges", f"-{self._max_diffed}", "HEAD", *paths)
+        yield from self._parse_hunks(self.run("diff", *options, "HEAD", "--", *paths), naming)
+        listed = self.walk(("rev-list", "--no-merges", f"-{self._max_diffed}"), paths)
         budget = _MAX_DIFF_CHARACTERS
-        for batch in _batches(listed.split()):
-            log = self.run("log", "--no-walk=unsorted", *options, _FORMAT, *batch, *paths)
+        for batch in _batches(listed.split()[: self._max_diffed]):
+            log = self.log_of(batch, options, paths)
             yield from self._parse_hunks(log, naming)
             if (budget := budget - len(log)) < 0:
                 return

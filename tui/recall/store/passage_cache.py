@@ -1,7 +1,7 @@
 """The file that caches a project's passages with their search index. Nothing is lost with it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from recall.store.index import UnindexedEntry
 
 _COLUMNS = "kind, place, line, time, title, above, text"
 _WAIT_SECONDS = 10
+_KEPT_OUTPUTS = 2_000
 _SPARE_SLOTS = 5_000
 _NO_WORDS = re.compile(r"```\w+|\]\([^()\s]*\)")  # the language of code, and the target of a link
 
@@ -91,16 +92,18 @@ def has_git_outputs(cache: Database) -> bool:
     return bool(cache.value("SELECT 1 FROM git_outputs"))
 
 
-def git_output(cache: Database, head: str, command: str) -> str | None:
-    sql = "SELECT output FROM git_outputs WHERE command = ? AND head = ?"
-    output: str | None = cache.value(sql, command, head)
-    return output
+def git_outputs(cache: Database, keys: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Map each of these keys that is saved to its head and its output."""
+    sql = f"SELECT key, head, output FROM git_outputs WHERE key {IN_LIST}"
+    return {key: (head, output) for key, head, output in cache.rows(sql, json_list(keys))}
 
 
-def save_git_output(cache: Database, head: str, command: str, output: str) -> None:
+def save_git_outputs(cache: Database, outputs: Mapping[str, tuple[str, str]]) -> None:
+    rows = [(key, *saved) for key, saved in outputs.items()]
     with cache.transaction(wait=1, derived=True):
-        cache.execute("DELETE FROM git_outputs WHERE head != ?", (head,))
-        cache.execute("REPLACE INTO git_outputs VALUES (?, ?, ?)", (command, head, output))
+        cache.executemany("REPLACE INTO git_outputs VALUES (?, ?, ?)", rows)
+        newest = cache.value("SELECT max(rowid) FROM git_outputs")
+        cache.execute("DELETE FROM git_outputs WHERE rowid <= ?", (newest - _KEPT_OUTPUTS,))
 
 
 def as_entry(number: int, passage: Passage, mark: int = 0) -> UnindexedEntry:

@@ -6,6 +6,7 @@ Each format has a small parser, and none of them runs the project's code.
 import configparser
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from recall.codebase.files import FileTree, read_text
 from recall.codebase.manifests import packages, tasks
@@ -61,9 +62,10 @@ def is_package_manifest(name: str) -> bool:
     return bool(found and _FORMATS[(found.lastindex or 1) - 1][0] not in _TASK_RUNNERS)
 
 
-def manifest_paths(tree: FileTree) -> list[str]:
+@lru_cache(maxsize=1)  # one question asks three times
+def manifest_paths(tree: FileTree) -> tuple[str, ...]:
     """List the manifests of every package in a project, the shallowest first."""
-    return sorted(filter(is_manifest, tree.files), key=lambda path: path.count("/"))
+    return tuple(sorted(filter(is_manifest, tree.files), key=lambda path: path.count("/")))
 
 
 def read_manifests(tree: FileTree) -> list[Manifest]:

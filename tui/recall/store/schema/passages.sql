@@ -27,5 +27,5 @@ CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
     ON CONFLICT (entry_id) DO UPDATE SET mark = mark + 1;
 END;
 
--- What git printed about the history up to `head`, masked.
-CREATE TABLE git_outputs (command TEXT PRIMARY KEY, head TEXT NOT NULL, output TEXT NOT NULL);
+-- What git printed about one commit, or about the history up to `head`, masked.
+CREATE TABLE git_outputs (key TEXT PRIMARY KEY, head TEXT NOT NULL, output TEXT NOT NULL);
