@@ -95,7 +95,7 @@ _ALL = (
         ToolKind.ANSWERS,
         arguments.AskArguments,
         operations.ask,
-        "Answer a question from a project's memory, with quoted evidence and any conflict with the "
+        "Answer a question from a project's memory, docs and history, with any conflict with the "
         "code. Prefer it to memory_search when you will rely on the answer.",
     ),
     Tool(
