@@ -154,3 +154,15 @@ def test_the_file_nearer_the_root_wins_and_the_project_goes_by_its_name(answer_t
     write_files(documented, {"tools/lint/package.json": package({}, engines={"node": ">=8"})})
     assert lead(answer_to("Which Node version do we need?"))[1].startswith("package.json:")
     assert lead(answer_to("What does Shop do?"))[0] == "Shop\n\nSells bicycle parts."
+
+
+def test_code_is_evidence_only_for_what_the_answer_says_of_the_question(answer_to, documented):
+    note = (
+        "# Cart\n\nThe cart expires after `CART_TTL`, see src/cart.py. Prices are in cents.\n"
+        "Mail goes through src/mail.py and `send_now`. It has these parts:\n\n## Other\n\nNone.\n"
+    )
+    code = {"src/cart.py": "CART_TTL = 60\n", "src/mail.py": "def send_now(cart):\n    pass\n"}
+    write_files(documented, {"docs/cart.md": note, **code})
+    answer = answer_to("When does the cart expire?")
+    assert [each.location for each in answer.sources] == ["docs/cart.md:3", "src/cart.py:1"]
+    assert answer.sources[0].text.endswith("`send_now`.")

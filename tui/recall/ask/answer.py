@@ -99,10 +99,7 @@ class Answer:
     @property
     def warnings(self) -> list[str]:
         """Say what the code holds against the answer, and what it shows instead."""
-        return [
-            masked_line(f"{each.description} {each.source_path} shows: {each.source_shows}")
-            for each in (self.contradictions[0] if self.answered else ())
-        ]
+        return list(map(contradiction_text, self.contradictions[0])) if self.answered else []
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -170,6 +167,15 @@ class Answer:
             "open_questions": [asdict(item) for item in self.open_questions],
         }
         return {name: [_masked(item) for item in items] for name, items in lists.items()}
+
+
+def contradiction_text(conflict: Conflict) -> str:
+    """Say what is wrong and what the code shows, naming a commit only once."""
+    cited = re.fullmatch(r"\w+ in (commit \w+)( \(.*\))\.", conflict.source_shows)
+    if cited and cited[1] in conflict.description:
+        return masked_line(conflict.description.replace(cited[1], cited[1] + cited[2]))
+    shows = f"{conflict.source_path} shows: {conflict.source_shows}"
+    return masked_line(f"{conflict.description} {shows}")
 
 
 def _as_quotation(text: str) -> str:

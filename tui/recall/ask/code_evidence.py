@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from recall.ask.evidence import statements_of
 from recall.ask.memory_bank import BankContents, points_at
 from recall.ask.project_texts import BANK_FOLDER, dependency_title, is_prose
 from recall.ask.question import Question
@@ -23,7 +24,6 @@ from recall.model.passage import Passage, PassageKind
 _MAX_SOURCES = 2
 _MAX_PASSAGES = 3
 _MAX_MANIFESTS = 2
-_CITING_PASSAGES = 3
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\.[A-Za-z]\w*")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z]+(?:_\w+)+|[A-Za-z][a-z]+[A-Z]\w+)")
 _IMPORT = re.compile(r"\s*(?:import|from|use|#include|package)\b")
@@ -39,11 +39,15 @@ class CodeEvidence:
 
 
 def read_code(
-    project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
+    project: ProjectState,
+    bank: BankContents,
+    question: Question,
+    evidence: Sequence[Passage],
+    answered: bool,
 ) -> CodeEvidence:
     reader = project.reader
     manifests = _top_manifests(reader, project.tree)
-    sources = list(_source_lines(project, bank, question, evidence))
+    sources = list(_source_lines(project, bank, question, evidence if answered else ()))
     passages = [*_dependency_lines(reader, manifests, question), *sources]
     cited = {passage.location for passage in evidence}
     return CodeEvidence(manifests, [p for p in passages if p.location not in cited][:_MAX_PASSAGES])
@@ -74,39 +78,46 @@ def _dependency_lines(
 def _source_lines(
     project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
 ) -> Iterator[Passage]:
-    """Yield the best-matching line of each of the first source files that memory points at."""
+    """Yield the best line of each of the first source files that the answer or a route names."""
     reader = project.reader
     wanted = len(reader.opened) + _MAX_SOURCES
-    names = {
-        name for passage in evidence for name in _IDENTIFIER.findall(_PATH.sub("", passage.text))
-    }
-    for path in dict.fromkeys(_named_files(project, bank, question, evidence)):
-        if len(reader.opened) >= wanted:
-            return
-        if path in reader.opened:
-            continue
-        lines = masked_lines(reader.read(path) or "")
-        scores = [_line_score(line, question, names) for line in lines]
-        if (best := max(scores)) > 0:
-            yield _passage(reader, path, scores.index(best) + 1, lines)
+    # A file that the answer names in passing is no evidence, nor is what it says of other things.
+    said = [each for p in evidence[:1] for each in statements_of(p.text)]
+    bearing = " ".join(each for each in said if len(said) < 3 or _subjects_in(question, each))
+    routed = " ".join(passage.text for passage in evidence)
+    least = min(2, sum(not term.generic for term in question.terms)) or 1
+    files = [
+        *((path, bearing, least) for path in _cited_files(project, bearing)),
+        *((path, routed, 1) for path in _routed_files(project, bank, question)),
+    ]
+    for path, text, least in files:
+        if len(reader.opened) < wanted and path not in reader.opened:
+            names = set(_IDENTIFIER.findall(_PATH.sub("", text)))
+            lines = masked_lines(reader.read(path) or "")
+            scores = [_line_score(line, question, names) for line in lines]
+            if (best := max(scores)) >= least:
+                yield _passage(reader, path, scores.index(best) + 1, lines)
 
 
-def _line_score(line: str, question: Question, names: set[str]) -> float:
-    if len(line) > _MAX_LINE_LENGTH or not line.strip():
+def _subjects_in(question: Question, text: str) -> int:
+    terms = question.terms_in(text) if question.may_be_in(text) else ()
+    return sum(not term.generic for term in terms)
+
+
+def _line_score(line: str, question: Question, names: set[str]) -> int:
+    if len(line) > _MAX_LINE_LENGTH or _IMPORT.match(line):
         return 0
-    score = len(question.terms_in(line)) + 2 * len(names.intersection(_IDENTIFIER.findall(line)))
-    return score / 4 if _IMPORT.match(line) else score
+    return _subjects_in(question, line) + 2 * len(names.intersection(_IDENTIFIER.findall(line)))
 
 
-def _named_files(
-    project: ProjectState, bank: BankContents, question: Question, evidence: Sequence[Passage]
-) -> Iterator[str]:
-    """Yield the files that the evidence cites, then those that the routing rules lead to."""
-    for passage in evidence[:_CITING_PASSAGES]:
-        for written in _PATH.findall(passage.text):
-            found = project.paths.ending_in(written.removeprefix("./"))
-            if len(found) == 1 and not is_prose(found[0]) and found[0] in project.paths.files:
-                yield found[0]
+def _cited_files(project: ProjectState, text: str) -> Iterator[str]:
+    for written in _PATH.findall(text):
+        found = project.paths.ending_in(written.removeprefix("./"))
+        if len(found) == 1 and not is_prose(found[0]) and found[0] in project.paths.files:
+            yield found[0]
+
+
+def _routed_files(project: ProjectState, bank: BankContents, question: Question) -> Iterator[str]:
     for target in sorted(bank.routes, key=lambda target: -len(bank.routes[target])):
         if not bank.routes[target] or target.startswith(BANK_FOLDER):
             continue

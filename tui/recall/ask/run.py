@@ -64,10 +64,10 @@ def ask(
     mirrors = remembered.Mirrors(db, reader.root if reader else None)
     chosen = _choose(_ranked(db, asked, filters, project, bank, mirrors, progress))
     cited = [each.passage for each in chosen]
-    code = read_code(project, bank, asked, cited) if project else CodeEvidence()
+    answered = bool(chosen) and chosen[0].answers
+    code = read_code(project, bank, asked, cited, answered) if project else CodeEvidence()
     chosen = chosen[: _MAX_EVIDENCE - len(code.passages)]
     cited = cited[: len(chosen)]
-    answered = bool(chosen) and chosen[0].answers
 
     if history:
         history.prepare()
@@ -190,7 +190,8 @@ def _conflict_question(conflict: Conflict) -> OpenQuestion:
 
 def _unread_file_questions(bank: BankContents, reader: ProjectReader) -> Iterator[OpenQuestion]:
     for path, reason in reader.skipped.items():
-        if openable(reader.root, path) and "limit" not in reason:
+        is_note = path in bank.files or bank.terms_routed_to(path)
+        if is_note and openable(reader.root, path) and "limit" not in reason:
             yield OpenQuestion(f"{path} {reason} and was skipped: what does it say?", path)
     for path in filter(bank.terms_routed_to, bank.unread):
         if path not in reader.opened and openable(reader.root, path):

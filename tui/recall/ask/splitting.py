@@ -49,11 +49,19 @@ def split_passages(text: str, source: Passage) -> Iterator[Passage]:
         title = shorten(one_line(title), _MAX_TITLE)
         context, lead_in = "\n".join(filter(None, (*above, lead_in))), ""
         for line, piece in _pack(section.text, MAX_PASSAGE - len(title) - 2):
-            if is_lead_in(piece) and "\n" not in piece:
-                lead_in = piece
-            elif re.search(r"[^\W_]", piece if "`" in piece else _NO_CONTENT.sub("", piece)):
+            piece, lead_in = _without_lead_in(piece)
+            if re.search(r"[^\W_]", piece if "`" in piece else _NO_CONTENT.sub("", piece)):
                 line += source.line + start
                 yield source._replace(line=line, title=title, above=context, text=piece)
+
+
+def _without_lead_in(text: str) -> tuple[str, str]:
+    """Split off a last sentence that announces what the passage does not have."""
+    last = text.rpartition("\n\n")[2]
+    if not is_lead_in(last) or re.search(r"(?m)^\s*(?:[-*+|>]|\d+\.)\s|```|~~~", last):
+        return text, ""
+    start = len(text) - len(last) + max((begin for begin, _ in sentence_spans(last)), default=0)
+    return text[:start].rstrip(), text[start:].strip()
 
 
 def _pack(text: str, room: int) -> list[_Piece]:

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widgets import Input
 
-from recall.ask.answer import NO_ANSWER, Answer
+from recall.ask.answer import NO_ANSWER, Answer, contradiction_text
 from recall.model.conflict import Conflict
 from recall.model.conversation import SHORT_ID, RelatedConversation
 from recall.model.passage import Passage, PassageKind
@@ -32,7 +32,6 @@ _INTRODUCTION = (
     "The answer is the best passage of the memory, the docs, the git history and the "
     "conversations, held against the code. No language model is involved."
 )
-_INDENT = ("  ", PLAIN)
 _COLUMNS = (Column("", 1), Column("Where", share=1), Column("What", share=1, needs=50))
 _NARROWEST_MARKDOWN = 20
 
@@ -156,7 +155,8 @@ class AskScreen(RecallScreen[Jump | None]):
             )
             title, text = f"{role} · {_where(source, self.size.width - 18)}", _as_markdown(source)
             before += _conflict_lines(answer.contradictions[number])
-            before += [*prose(source.caveat, MUTED), BLANK] if source.caveat else []
+            if source.caveat and source.is_in_file:  # a conversation has its date in the title
+                before += [*prose(source.caveat, MUTED), BLANK]
         self._pane.show_passage(title, before, text, [] if number else _remarks(answer))
 
     @on(RowList.Opened)
@@ -178,6 +178,9 @@ class AskScreen(RecallScreen[Jump | None]):
             self.app.in_terminal(editor.open_at, file, source.line)
         elif source.entry:
             self.dismiss(Jump(entry_id=source.entry.id))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not (action == "edit" and self._question.has_focus)
 
     def action_page(self, direction: int) -> None:
         self._pane.scroll_lines(direction * max(self._pane.size.height - 2, 1))
@@ -230,17 +233,16 @@ def _as_markdown(source: Passage) -> str:
 def _conflict_lines(conflicts: tuple[Conflict, ...]) -> list[Line]:
     lines = []
     for conflict in conflicts:
-        style = f"bold {severity_style(conflict)}"
+        style, said = f"bold {severity_style(conflict)}", contradiction_text(conflict)
         lines += [
-            Line([(f"The code contradicts this: {conflict.description}", style)], ("! ", style)),
-            Line([(f"{conflict.source_path}: {conflict.source_shows}", PLAIN)], _INDENT),
+            Line([("The code contradicts this. ", style), (said, PLAIN)], ("! ", style)),
             BLANK,
         ]
     return lines
 
 
 def _remarks(answer: Answer) -> list[Line]:
-    """List the other conflicts, what remains open, and the files that were not read."""
+    """List the other conflicts, what remains open, and without an answer what was not read."""
     shown = {each for found in answer.contradictions for each in found}
     lines = [
         labelled("Conflict", (f"{each.description} ({each.memory_path})", severity_style(each)))
@@ -249,5 +251,6 @@ def _remarks(answer: Answer) -> list[Line]:
     ]
     for item in answer.open_questions:
         lines.append(labelled("Open", (f"{item.question} → {item.suggested_path}", MUTED)))
-    lines += [labelled("Skipped", (text, MUTED)) for text in answer.summary["skipped"]]
+    if not answer.answered:
+        lines += [labelled("Skipped", (text, MUTED)) for text in answer.summary["skipped"]]
     return [BLANK, *lines] if lines and answer.sources else lines
