@@ -5,7 +5,8 @@
 
 CLONES holds a whole clone, bare or not, of each repository, named `owner+name`. One that is absent
 is skipped. Each is checked out at its question's commit in a throwaway home, synced, and asked
-through the command. Of the model-labelled questions in sets/, the default ones were never tuned on.
+through the command. Of the model-labelled questions in sets/, the default ones were never tuned on:
+after tuning on them, move them to questions_tuning.json and write new ones.
 
 A text is right if it holds one of the question's `needles`, case-blind. A question without any has
 no answer. `right` counts right answers, and `in three` those where the answer or one of the first
