@@ -145,6 +145,7 @@ def test_what_is_not_in_force_or_only_a_log_says_so(answer_to, documented):
 
 
 def test_when_needs_a_date(answer_to, documented):
+    write_files(documented, {"docs/hosts.md": "Add database backups on 10.0.0.1, port 2022.\n"})
     assert lead(answer_to("When did we add database backups?")) is None
     write_files(documented, {"CHANGELOG.md": "## 1.4.0\n\nAdded backups of the database.\n"})
     assert lead(answer_to("When did we add database backups?"))[1] == "CHANGELOG.md:3"

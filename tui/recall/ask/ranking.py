@@ -45,7 +45,8 @@ _REASON = re.compile(
     r"|otherwise|avoid\w*|prevent\w*|in order to|therefore|decision|decided|chosen?)\b"
     r"|, so\b|因为|原因|避免|为了"
 )
-_DATE_OR_VERSION = re.compile(r"(?<!\d)20\d\d|\d\.\d+\.\d|\bv\d")
+_YEAR_OR_VERSION = re.compile(r"(?<!\d)20\d\d|\d\.\d+\.\d|\bv\d")
+_DATED_TEXT = re.compile(r"(?i)\b20\d\d-\d\d|\b(?:in|since) (?:\w+ )?(?:20\d\d|v?\d+\.\d)")
 # A word is weighed as if among this many more passages, or in a small store none would be rare.
 _UNSEEN_PASSAGES = 500
 _RARE_NAME = 0.01  # of the passages
@@ -154,8 +155,8 @@ def rank(
 
 def _is_dated(passage: Passage) -> bool:
     """Tell whether a passage can say when. A file's own time says nothing about its text."""
-    around = f"{passage.place} {passage.above} {passage.whole}"
-    return not passage.is_in_file or bool(_DATE_OR_VERSION.search(around))
+    in_heading = _YEAR_OR_VERSION.search(f"{passage.place} {passage.above} {passage.title}")
+    return not passage.is_in_file or bool(in_heading or _DATED_TEXT.search(passage.text))
 
 
 def _in_one_statement(question: Question, weights: _Values, passage: Passage) -> float:
