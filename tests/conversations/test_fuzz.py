@@ -57,7 +57,7 @@ def test_a_damaged_style_reference_gives_a_page_or_a_refusal(home):
             path, data = home / "theme.css", with_odd_bytes(samples.CSS.encode(), random)
         path.write_bytes(data)
         try:
-            page = render("brand", read_reference(path, home), ".")
+            page = render("brand", read_reference(path, home), path, home)
         except InvalidInput:
             continue
         rendered += 1
