@@ -79,6 +79,7 @@ def test_a_conversation_answers_by_its_reply_and_only_in_its_project(db, home, d
     conversation_sync.accept(workspace, Progress())
     assert lead(context.ask(workspace, question, SHOP)) == (reply, f"conversation:{homes.SESSION}")
     assert lead(context.ask(workspace, question, Filters(scope=Scope("blog")))) is None
+    assert lead(context.ask(workspace, "Which proxy holds the queue's sockets?", SHOP)) is None
 
 
 def test_a_tool_phrases_only_what_its_citations_support(db, home, documented):
@@ -149,6 +150,16 @@ def test_when_needs_a_date(answer_to, documented):
     assert lead(answer_to("When did we add database backups?")) is None
     write_files(documented, {"CHANGELOG.md": "## 1.4.0\n\nAdded backups of the database.\n"})
     assert lead(answer_to("When did we add database backups?"))[1] == "CHANGELOG.md:3"
+
+
+def test_a_beginning_is_dated_by_the_first_commit_that_names_it(answer_to, documented):
+    subjects = ("Tidy up\n\nNo Klarna yet.", "Pay with Klarna", "Add Klarna support for refunds")
+    for month, subject in enumerate(subjects, 1):
+        git(documented, "commit", "--allow-empty", "-m", subject, f"--date=2025-0{month}-01T12:00")
+    for question in ("When did we add Klarna support?", "Since when do we have klarna?"):
+        assert lead(answer_to(question))[0] == subjects[1]
+    assert lead(answer_to("When did we add Klarna refunds?"))[0] == subjects[2]
+    assert lead(answer_to("When did we add PayPal support?")) is None
 
 
 def test_the_file_nearer_the_root_wins_and_the_project_goes_by_its_name(answer_to, documented):

@@ -161,6 +161,11 @@ _INTENTS = {
 }
 
 
+_BEGINNING = re.compile(
+    r"(?i)\b(?:add(?:ed)?|introduced?|start(?:ed)?|beg[ia]n|first|support(?:ed|ing)?|since)\b"
+)
+
+
 @dataclass(frozen=True, slots=True)
 class QuestionTerm:
     """One word of a question, with the `words` that mean the same and the `stems` of those.
@@ -200,6 +205,13 @@ class Question:
         self.terms = tuple(unique.values())[:_MAX_TERMS]
         if [term.word for term in self.terms] in (["purpose"], ["focus"], ["tech"]):
             self.intent = Intent.OUTLINE
+
+    @property
+    def beginning_of(self) -> frozenset[QuestionTerm]:
+        """The subjects of a question such as "when did we add X?". Others have none."""
+        if self.intent is not Intent.WHEN or not _BEGINNING.search(self.text):
+            return frozenset()
+        return frozenset(t for t in self.terms if not (t.generic or _BEGINNING.fullmatch(t.word)))
 
     @property
     def query(self) -> str:

@@ -32,7 +32,7 @@ _PRIORS = {
     PassageKind.CONVERSATION: (0.65, 0.95, 0.85, 0.6, 0.1),
     PassageKind.NOT_IN_FORCE: (0.65, 0.85, 0.85, 0.75, 0.1),
 }
-_SHORTLIST = 30
+_SHORTLIST, _OLDEST_READ = 30, 100
 _MANY_SUBJECTS = 3
 _GENERIC_SHARE, _NEAR_SHARE = 0.5, 0.7
 _RARITY_POWER, _COVERAGE_POWER = 0.6, 0.5
@@ -107,11 +107,13 @@ class _TermMatches:
         flags: NDArray[np.bool_] = has[self._needed].all(0) & enough & covers
         return flags
 
-    def answers(self, slot: int, in_one_statement: float) -> bool:
+    def answers(self, slot: int, in_one_statement: float, kind: PassageKind) -> bool:
         has = self.presence[:, slot] > 0
         is_thin = has[self._subjects].sum() < min(self._subjects.sum(), 2)
         lacks_a_subject = self._unknown.any() and has[self._subjects].sum() < _MANY_SUBJECTS
-        least = _ANSWERS_ANYWAY if is_thin or lacks_a_subject else _ANSWERS
+        # Conversations touch on everything, so some passage of them has a few of any words.
+        is_doubtful = is_thin or lacks_a_subject or kind is PassageKind.CONVERSATION
+        least = _ANSWERS_ANYWAY if is_doubtful else _ANSWERS
         is_scattered = self.coverage[slot] + in_one_statement < 2 * _ANSWERS
         is_one_word = is_thin and has.sum() < 2
         return bool(self.coverage[slot] >= least and not (is_scattered or is_one_word))
@@ -140,6 +142,7 @@ def rank(
         newest = -table.columns["created"][slots].astype(np.int64)
         slots = slots[np.lexsort((newest, -scores[slots]))[:_SHORTLIST]]
         passages = index.passages(slots.tolist())
+        beginning = _first_commit(question, index, matches)
     found = []
     for slot, read in zip(slots.tolist(), passages, strict=True):
         passage = read and admit(read)
@@ -149,8 +152,25 @@ def rank(
             score *= _form_gain(question, passage) * _prominence(passage)
             present = zip(question.terms, matches.presence[:, slot], strict=True)
             terms = frozenset(term for term, share in present if share)
-            found.append(RankedPassage(passage, score, terms, matches.answers(slot, together)))
-    return sorted(found, key=lambda each: -each.score)
+            answers = matches.answers(slot, together, passage.kind)
+            found.append(RankedPassage(passage, score, terms, answers))
+    found.sort(key=lambda each: -each.score)
+    if beginning:  # later commits say more about a thing, but only the first one dates it
+        best = found[0].score if found else 1
+        found.insert(0, RankedPassage(beginning, best, frozenset(question.terms), answers=True))
+    return found
+
+
+def _first_commit(question: Question, index: PassageIndex, matches: _TermMatches) -> Passage | None:
+    """Find the oldest commit whose subject line names the thing whose beginning is asked for."""
+    if not (subjects := question.beginning_of):
+        return None
+    columns = index.table.columns
+    has_all = (matches.presence[[term in subjects for term in matches.terms]] == 1).all(0)
+    slots = (has_all & (columns["level"] == PassageKind.COMMIT)).nonzero()[0]
+    oldest = slots[np.lexsort((slots, columns["created"][slots]))[:_OLDEST_READ]]
+    commits = filter(None, index.passages(oldest.tolist()))
+    return next((each for each in commits if subjects <= question.terms_in(each.title)), None)
 
 
 def _is_dated(passage: Passage) -> bool:
