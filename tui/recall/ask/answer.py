@@ -1,6 +1,5 @@
 """The answer to a question with its context package, as Markdown and as JSON."""
 
-import json
 import re
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,7 +12,6 @@ from recall.text.markdown_lines import fence_after
 
 UNKNOWN = "unknown"
 NO_ANSWER = "Nothing in the memory, the docs, the history or the conversations answers this."
-_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _FENCE = re.compile("`{3,}|~{3,}")
 _FENCE_MARKS = re.compile("[`~]{3,}")
 # Word limits for the parts of the summary. With the labels they come to less than 150.
@@ -215,7 +213,7 @@ def _scalar(value: str | int | None) -> str:
     """Write a YAML scalar. Text is quoted, so `no` and dates stay text, and fences are escaped."""
     if not isinstance(value, str):
         return "null" if value is None else str(value)
-    # A JSON string is YAML too, and loading the library would take longer than the ranking.
-    quoted = json.dumps(value, ensure_ascii=False)
-    quoted = _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
-    return _FENCE.sub(lambda run: f"\\x{ord(run[0][0]):x}" * len(run[0]), quoted)
+    import yaml
+
+    quoted: str = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=float("inf"))
+    return _FENCE.sub(lambda run: f"\\x{ord(run[0][0]):x}" * len(run[0]), quoted.rstrip("\n"))

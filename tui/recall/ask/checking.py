@@ -10,7 +10,7 @@ from recall.check.run import check_entries
 from recall.model import times
 from recall.model.conflict import Conflict, ConflictKind, ConflictType, worst_first
 from recall.model.entry import Entry, Origin
-from recall.model.passage import Passage, PassageKind
+from recall.model.passage import Passage, PassageKind, moment_of
 from recall.store import conflicts as findings
 from recall.store.connection import Database
 from recall.text.markdown import plain
@@ -70,7 +70,7 @@ class AnswerChecker:
         """Wrap a text for the check. The topic has every heading, since "Roadmap" marks a plan."""
         assert self._project
         heading = " › ".join(filter(None, headings)) or Path(path).stem
-        stamp = times.from_seconds(min(max(time, 0), 2**32))
+        stamp = times.to_stamp(moment_of(time))
         return Entry(
             id=0,
             topic=heading,

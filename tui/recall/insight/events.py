@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from recall.model import times
 from recall.model.conversation import Conversation
+from recall.model.decision_status import RETIRED
 from recall.model.entry import Entry
 from recall.model.graph import Node
 from recall.model.secrets import mask, masked_line
 from recall.model.text import count
-from recall.text.decision_words import NOT_IN_FORCE, is_period
+from recall.text.decision_words import is_period
 from recall.text.markdown_writing import mermaid_label
 
 
@@ -66,7 +67,7 @@ class Event:
 
     @property
     def is_retired(self) -> bool:
-        return bool(self.superseded_by) or self.status in NOT_IN_FORCE
+        return bool(self.superseded_by) or self.status in RETIRED
 
     def standing(self, named: bool = False) -> str:
         """Word its status and links, as in `accepted; supersedes #97`. `named` adds the topics."""

@@ -33,6 +33,11 @@ _CAVEATS = {
 }
 
 
+def moment_of(seconds: int) -> datetime:
+    """Read the time of a file or a commit, which may be any number."""
+    return datetime.fromtimestamp(min(max(seconds, 0), 2**32), UTC)
+
+
 class Passage(NamedTuple):
     """`place` is a file's path, a commit's or a conversation's id, or `recall:#12`.
 
@@ -61,7 +66,7 @@ class Passage(NamedTuple):
 
     @property
     def moment(self) -> datetime:
-        return datetime.fromtimestamp(min(max(self.time, 0), 2**32), UTC)
+        return moment_of(self.time)
 
     @property
     def is_in_file(self) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from recall.context.handoff import CATEGORY as HANDOFF
+from recall.model.decision_status import ENDED, NOT_IN_FORCE
 from recall.model.entry import Entry
 from recall.model.reminder import NO_REMINDERS
 from recall.model.view import Filters, Scope
-from recall.store import reminders
+from recall.store import entries, reminders
 from recall.store.connection import Database
 from recall.text.overlap import is_excerpt
 
@@ -16,8 +17,6 @@ DETAILS_READ = 8_000
 _ENTRIES_SEARCHED = 10_000
 # Sync opens a record's summary with its status. text/decisions.py is too slow to load in a hook.
 _STATUS = r"(?im)(?:\A(?=\w+: )|^\W*status\W{1,12})(\w+)"
-_GONE = ("superseded", "superceded", "deprecated", "withdrawn", "obsolete")
-_NOT_ADOPTED = ("rejected", "proposed", "draft")
 
 
 class Candidate(NamedTuple):
@@ -45,16 +44,17 @@ def eligible_ids(
     return reminders.eligible(db, filters, HANDOFF, _ENTRIES_SEARCHED, holding)
 
 
-def is_retired(entry: Entry) -> bool:
-    """Tell whether a decision says itself that it no longer holds, or is only a sample."""
-    return entry.category == "sample" or status_of(entry) in _GONE
+def read_current(db: Database, ids: Sequence[int]) -> list[Entry]:
+    """Read entries, without the samples and the decisions that say themselves that they ended."""
+    found = entries.many(db, ids, DETAILS_READ)
+    return [each for each in found if each.category != "sample" and status_of(each) not in ENDED]
 
 
 def status_of(entry: Entry) -> str:
     """Give the status of a decision that is not in force, else nothing."""
     text = f"{entry.summary}\n{entry.details or ''}" if entry.category == "decision" else ""
     stated = map(str.lower, re.findall(_STATUS, text) if text else ())
-    return next((word for word in stated if word in _GONE + _NOT_ADOPTED), "")
+    return next((word for word in stated if word in NOT_IN_FORCE), "")
 
 
 def body_of(entry: Entry) -> str:

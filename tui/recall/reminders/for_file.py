@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from recall.model.entry import Entry
 from recall.model.view import Project
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids, is_retired
-from recall.store import entries
+from recall.reminders.candidates import Candidate, body_of, eligible_ids, read_current
 from recall.store.connection import Database
 from recall.system.git import git
 from recall.text.file_mentions import file_names_in, names_in_full, paths_in
@@ -29,14 +28,14 @@ def naming(db: Database, project: Project, path: str) -> list[Candidate]:
     """List the entries that name a file, then those that name its folder."""
     file = _File(path, project.root)
     ids = eligible_ids(db, project.name, holding=[file.name, *file.folders[-1:]])[:_ENTRIES_READ]
-    found = [(file.rank(entry), entry) for entry in entries.many(db, ids, DETAILS_READ)]
+    found = [(file.rank(entry), entry) for entry in read_current(db, ids)]
     found.sort(key=lambda pair: pair[0], reverse=True)
     return [
         Candidate(
             entry, f"It names {'the file' if rank[0] == _FILE else 'its folder'}.", file.named
         )
         for rank, entry in found
-        if rank[0] and not is_retired(entry)
+        if rank[0]
     ]
 
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from recall.model.entry import Entry
 from recall.model.view import Filters, Scope
 from recall.reminders import rarity
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids, is_retired
+from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids, read_current
 from recall.search import holders
 from recall.store import entries, index
 from recall.store.connection import Database
@@ -209,7 +209,7 @@ def matches(db: Database, project: str, prompt: Prompt) -> list[Match]:
         ids = heapq.nlargest(
             _ENTRIES_READ, eligible_ids(db, project, list(rough)), key=rough.__getitem__
         )
-        found = [prompt.match(e) for e in entries.many(db, ids, DETAILS_READ) if not is_retired(e)]
+        found = list(map(prompt.match, read_current(db, ids)))
     usual_size = sum(match.signs.entry_size for match in found) / max(len(found), 1)
     return [match._replace(signs=match.signs._replace(usual_size=usual_size)) for match in found]
 

@@ -8,7 +8,6 @@ from recall.text.dates import parse_date
 
 # A note without one of these, in its text or its path, marks no decision.
 STEMS = ("decis", "décision", "entscheidung", "决策", "决定", "決定", "決策", "결정", "ADR-")
-NOT_IN_FORCE = ("rejected", "deprecated", "superseded", "superceded", "withdrawn", "obsolete")
 
 _CJK = "(?:决策|决定|決定|決策|결정)"
 _ONE = rf"(?:d[eé]cisi[oó]n|decisão|entscheidung|{_CJK})"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from recall.model.decision_status import ENDED
 from recall.text import decision_words as words
 from recall.text.markdown import BlockKind, blocks, lead, plain, prose, sections, statements
 from recall.text.sentences import split_sentences
@@ -88,8 +89,7 @@ def record_fields(text: str) -> tuple[str, str]:
     status = next((value for label, value in fields if words.STATUS_LABEL.fullmatch(label)), "")
     word = _first_word(status)
     # Beside "superseded" stands the day on which it ended.
-    has_ended = word in words.NOT_IN_FORCE and word != "rejected"
-    return words.date_in(date) or words.date_in("" if has_ended else status), word
+    return words.date_in(date) or words.date_in("" if word in ENDED else status), word
 
 
 def _first_word(status: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from recall.model.decision_status import NOT_IN_FORCE
 from recall.model.entry import Draft, Importance
 from recall.model.links import SUPERSEDES
 from recall.sources.keywords import words_in
@@ -81,7 +82,7 @@ def _places_in(root: Path) -> Iterator[Path]:
 def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     """Give a record its decision as summary, its status, its date and what it supersedes."""
     # Their patterns are slow to compile, and most syncs read no record.
-    from recall.text.decision_words import NOT_IN_FORCE, date_in_name, is_period
+    from recall.text.decision_words import date_in_name, is_period
     from recall.text.decisions import record_fields
 
     parts = {section.title.lower(): section.text for section in sections(note.document.body)}
@@ -92,7 +93,7 @@ def _as_decision(record: Record, note: MarkdownNote, places: Places) -> Record:
     draft = replace(record.draft, summary=summary)
     number = _NUMBER.match(note.file.stem.replace("_", "-"))
     # Its decision must not reach an agent as if it held.
-    if status.startswith((*NOT_IN_FORCE, "proposed", "draft")):
+    if status.startswith(NOT_IN_FORCE):
         word = re.split(r"\W", status)[0].capitalize()
         draft = replace(draft, summary=f"{word}: {summary}", importance=Importance.TACTICAL)
     is_alien = not number and _names_nothing_here(draft, note.source, places)
