@@ -9,16 +9,16 @@ from enum import StrEnum
 from pathlib import Path
 
 from recall.model.entry import Entry
-from recall.model.entry_text import render_entry
 from recall.model.errors import InvalidInput
 from recall.model.progress import Progress
-from recall.model.text import count, escape_controls
+from recall.model.text import count
 from recall.model.view import Archived, Filters
 from recall.sources.entry_limits import bullets
 from recall.sources.protocol import Problem
 from recall.sources.readers.files import is_same_file
 from recall.sources.sync.read import counted
 from recall.sources.transfer.json_format import dumps, json_chunks
+from recall.sources.transfer.markdown_document import document_chunks
 from recall.sources.transfer.shared_folder import SharedFolderWriter
 from recall.store import entries, links
 from recall.store.connection import Database
@@ -77,7 +77,7 @@ def export_stream(
     chunks = {
         ExportFormat.JSON: json_chunks,
         ExportFormat.GRAPH: _graph_lines,
-        ExportFormat.MARKDOWN: _document,
+        ExportFormat.MARKDOWN: document_chunks,
     }
     with db.snapshot():
         for chunk in chunks[form](db, _each(db, filters, progress)):
@@ -103,13 +103,6 @@ def _export_folder(db: Database, filters: Filters, path: Path, progress: Progres
     )
     folder.export(chosen, progress)
     return Exported(folder.entries, folder.files_written, folder.problems)
-
-
-def _document(_db: Database, chosen: Iterable[Entry]) -> Iterator[str]:
-    """Render all entries as one Markdown text, for people to read."""
-    yield "# Memory\n"
-    for entry in chosen:
-        yield f"\n{escape_controls(render_entry(entry)).rstrip()}\n"
 
 
 def _graph_lines(db: Database, chosen: Iterable[Entry]) -> Iterator[str]:
