@@ -6,8 +6,9 @@ from pathlib import Path
 
 from recall.model.entry import Draft, Entry
 from recall.sources.protocol import Record, Source
+from recall.sources.sync.changes import AddMirror, MoveEntry, SaveMirror, UpdateEntry
 from recall.sources.sync.match import MissingMatch, RecordMatch
-from recall.sources.sync.plan import AddMirror, MoveEntry, SaveMirror, UpdateEntry, plan
+from recall.sources.sync.plan import plan
 from recall.sources.sync.read import IdentitySet, MissingRecord, ResolvedFile, identify
 from recall.sources.sync.report import SyncEffect
 

@@ -24,6 +24,10 @@ class Mirror(NamedTuple):
     retired: bool = False
     archived_at: str | None = None
 
+    def archived_by_sync(self, archived_at: str | None) -> bool:
+        """Tell sync's archiving, which it may take back, from the user's, which stands."""
+        return bool(self.retired) and archived_at is not None and archived_at == self.archived_at
+
 
 class OutdatedLink(NamedTuple):
     """A requested link whose other end is not the entry that now has the requested name."""

@@ -10,8 +10,19 @@ from recall.model.secrets import shorten_safely
 from recall.sources.entry_limits import fit
 from recall.sources.merge import digest, link_mark
 from recall.sources.protocol import PortableLink
-from recall.sources.sync import plan
 from recall.sources.sync.batches import BatchWriter
+from recall.sources.sync.changes import (
+    AddEntry,
+    AddMirror,
+    Change,
+    ForgetMirror,
+    ForgetOutline,
+    MergeLinks,
+    MoveEntry,
+    SaveMergeBase,
+    SaveMirror,
+    UpdateEntry,
+)
 from recall.sources.sync.read import FileGone, FileRead
 from recall.sources.sync.report import SourceOutcome, SyncEffect
 from recall.store import entries, links, mirrors, outlines, sources, writing
@@ -23,32 +34,32 @@ _OTHER_VERSION_OF = "other_version_of"
 
 
 def apply(
-    writer: BatchWriter, changes: Sequence[plan.Change], source_id: str, outcome: SourceOutcome
+    writer: BatchWriter, changes: Sequence[Change], source_id: str, outcome: SourceOutcome
 ) -> None:
     """Write the changes in order, in the caller's transaction, and count them in `outcome`.
 
     `MergeLinks` is left to the caller, since a link's target may not have been read yet.
     """
     db, actor = writer.db, writer.actor
-    new: list[plan.AddMirror] = []
+    new: list[AddMirror] = []
     with writer.undo_step():
         for change in changes:
             match change:
-                case plan.AddMirror():
+                case AddMirror():
                     new.append(change)
-                case plan.SaveMirror():
+                case SaveMirror():
                     _save_mirror(db, change)
-                case plan.ForgetMirror(row):
+                case ForgetMirror(row):
                     mirrors.forget(db, row)
-                case plan.AddEntry():
+                case AddEntry():
                     outcome.masked += _add_entry(writer, change)
-                case plan.UpdateEntry(entry_id, fields, verbatim):
+                case UpdateEntry(entry_id, fields, verbatim):
                     unmasked = writer.allow_secret or verbatim
                     written = writing.update(db, actor, entry_id, fields, allow_secret=unmasked)
                     outcome.masked += bool(written.masked)
-                case plan.ForgetOutline(entry_id):
+                case ForgetOutline(entry_id):
                     outlines.forget(db, entry_id)
-                case plan.SaveMergeBase():
+                case SaveMergeBase():
                     save_merge_base(db, change)
                 case FileRead(row=file) if file:
                     sources.save_files(db, source_id, [file])
@@ -58,17 +69,17 @@ def apply(
                     outcome.effects[change] += 1
         if new:
             outcome.masked += _add_mirrors(writer, new)
-    moves = (change for change in changes if isinstance(change, plan.MoveEntry))
+    moves = (change for change in changes if isinstance(change, MoveEntry))
     mirrors.move_lines(db, [(move.line, move.entry_id) for move in moves])
 
 
-def save_merge_base(db: Database, change: plan.SaveMergeBase) -> None:
+def save_merge_base(db: Database, change: SaveMergeBase) -> None:
     if entry_id := entries.id_for_uid(db, change.uid):
         base = MergeBase(change.folder_id, entry_id, json.dumps(change.base))
         sources.save_merge_base(db, digest(change.uid), base)
 
 
-def _add_mirrors(writer: BatchWriter, new: Sequence[plan.AddMirror]) -> int:
+def _add_mirrors(writer: BatchWriter, new: Sequence[AddMirror]) -> int:
     """Insert the entries together. Return how many had secrets masked."""
     db, drafts = writer.db, [change.draft for change in new]
     written = writing.insert_all(db, writer.actor, drafts, allow_secret=writer.allow_secret)
@@ -81,7 +92,7 @@ def _add_mirrors(writer: BatchWriter, new: Sequence[plan.AddMirror]) -> int:
     return sum(bool(masked) for _, masked in written)
 
 
-def _save_mirror(db: Database, change: plan.SaveMirror) -> None:
+def _save_mirror(db: Database, change: SaveMirror) -> None:
     row = change.row
     if change.uid and (entry_id := entries.id_for_uid(db, change.uid)):
         row = row._replace(entry_id=entry_id)
@@ -92,7 +103,7 @@ def _save_mirror(db: Database, change: plan.SaveMirror) -> None:
         mirrors.set_link_requests(db, row.entry_id, row.source, change.links)
 
 
-def _add_entry(writer: BatchWriter, change: plan.AddEntry) -> bool:
+def _add_entry(writer: BatchWriter, change: AddEntry) -> bool:
     """Insert an entry, in several parts if it is too long. Return whether secrets were masked."""
     db, actor, unmasked = writer.db, writer.actor, writer.allow_secret or change.verbatim
     first, *more = fit(change.draft)
@@ -106,13 +117,13 @@ def _add_entry(writer: BatchWriter, change: plan.AddEntry) -> bool:
 
 
 def update_links(
-    writer: BatchWriter, merges: Iterable[plan.MergeLinks], source_id: str, outcome: SourceOutcome
+    writer: BatchWriter, merges: Iterable[MergeLinks], source_id: str, outcome: SourceOutcome
 ) -> None:
     """Make and remove a source's links. Call it when the entries at both their ends are in."""
 
-    def write(link: plan.MergeLinks | OutdatedLink) -> None:
+    def write(link: MergeLinks | OutdatedLink) -> None:
         with writer.undo_step():
-            if isinstance(link, plan.MergeLinks):
+            if isinstance(link, MergeLinks):
                 outcome.relinked += _merge_links(writer, link)
             else:
                 outcome.relinked += _relink(writer, link)
@@ -139,7 +150,7 @@ def _relink(writer: BatchWriter, link: OutdatedLink) -> int:
     return removed + made
 
 
-def _merge_links(writer: BatchWriter, merge: plan.MergeLinks) -> bool:
+def _merge_links(writer: BatchWriter, merge: MergeLinks) -> bool:
     """Repeat the links that the other side made or removed. Return whether any changed here."""
     db, actor = writer.db, writer.actor
     if (entry_id := entries.id_for_uid(db, merge.uid)) is None:
@@ -159,5 +170,5 @@ def _merge_links(writer: BatchWriter, merge: plan.MergeLinks) -> bool:
     for saved in sources.merge_bases(db, digest(merge.uid)):
         if saved.folder == merge.folder_id:
             state = json.loads(saved.base) | {"links": sorted(offered)}
-            save_merge_base(db, plan.SaveMergeBase(merge.uid, saved.folder, state))
+            save_merge_base(db, SaveMergeBase(merge.uid, saved.folder, state))
     return before != links.links_by_uid(db, entry_id)

@@ -1,13 +1,12 @@
 """The second stage of a sync: pairing each finding with what the store holds for it."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from recall.model.entry import Entry
 from recall.model.text import storable
-from recall.sources.merge import Fingerprint, digest, state_of
+from recall.sources.sync.match_entries import EntryMatch, match_entry
 from recall.sources.sync.read import (
     FileGone,
     FileRead,
@@ -16,11 +15,9 @@ from recall.sources.sync.read import (
     FoundRecord,
     MissingRecord,
 )
-from recall.store import entries, history, mirrors, sources
+from recall.store import entries, history, mirrors
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
-
-_FORMER_STATES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,22 +46,6 @@ class RecordMatch(NamedTuple):
     entry: Entry | None
     may_return: bool = False
     uid_taken: bool = False
-
-
-class EntryMatch(NamedTuple):
-    """A portable entry with the `entry` of the same uid, and what a three-way merge needs.
-
-    `bases` maps the id of each folder that the entry was shared through to its state there, the
-    latest first. `stays_deleted` says that it was here before and must not be added again.
-    """
-
-    found: FoundEntry
-    row: Mirror | None
-    entry: Entry | None
-    bases: dict[str, Fingerprint]
-    former_states: Sequence[Fingerprint] = ()
-    has_other_version: bool = False
-    stays_deleted: bool = False
 
 
 class MissingMatch(NamedTuple):
@@ -99,24 +80,6 @@ def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[
         if matched.row or matched.entry:
             break
     return matches
-
-
-def former_states(db: Database, entry_id: int) -> list[Fingerprint]:
-    """List what an entry was before each of its revisions, newest first."""
-    if not history.was_revised(db, entry_id):
-        return []
-    revisions = history.revisions(db, entry_id, _FORMER_STATES)
-    return [state_of(revision.before.entry) for revision in revisions if revision.before]
-
-
-def has_other_version(db: Database, entry: Entry, state: Fingerprint) -> bool:
-    """Tell whether the text of `state` is stored already, as another version of the entry."""
-    return entries.id_for_uid(db, other_version_uid(entry, state)) is not None
-
-
-def other_version_uid(entry: Entry, state: Fingerprint) -> str:
-    """Derive the uid that every store gives this other version, so that it is added only once."""
-    return digest(entry.uid, state["text"])
 
 
 def _match_record(db: Database, found: FoundRecord, rules: MatchRules) -> RecordMatch:
@@ -158,18 +121,7 @@ def _match_other(
     if isinstance(found, MissingRecord):
         row = mirrors.find(db, found.identity)
         return MissingMatch(found, row, entries.find(db, row.entry_id) if row else None)
-    draft = found.portable.draft
-    row = mirrors.find(db, found.row.identity) if found.row else None
-    shared = sources.merge_bases(db, digest(draft.uid)) if found.folder else []
-    bases = {base.folder: json.loads(base.base) for base in shared}
-    entry = entries.by_uid(db, draft.uid)
-    if entry is None:
-        stays_deleted = bool(shared) and not _may_return(db, shared[0].entry_id, rules)
-        return EntryMatch(found, row, None, bases, stays_deleted=stays_deleted)
-    if (theirs := state_of(draft)) == state_of(entry):  # no merge, so no history is needed
-        return EntryMatch(found, row, entry, bases)
-    former = former_states(db, entry.id)
-    return EntryMatch(found, row, entry, bases, former, has_other_version(db, entry, theirs))
+    return match_entry(db, found, lambda entry_id: _may_return(db, entry_id, rules))
 
 
 def _may_return(db: Database, entry_id: int, rules: MatchRules) -> bool:

@@ -18,9 +18,10 @@ from recall.sources.protocol import Places, PortableLink, Problem, Source
 from recall.sources.sync import discovery
 from recall.sources.sync.apply import apply, update_links
 from recall.sources.sync.batches import BatchWriter, chunks
+from recall.sources.sync.changes import MergeLinks
 from recall.sources.sync.derive import Deriver
 from recall.sources.sync.match import MatchRules, match
-from recall.sources.sync.plan import MergeLinks, plan
+from recall.sources.sync.plan import plan
 from recall.sources.sync.read import (
     FileGone,
     FileRead,

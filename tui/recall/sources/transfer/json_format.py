@@ -13,7 +13,7 @@ from recall.sources.merge import digest, version_mark
 from recall.sources.protocol import MAX_UID, PortableEntry, PortableLink, Problem, Unreadable
 from recall.sources.readers.json_files import json_lines
 from recall.sources.readers.kinds import importance_named
-from recall.sources.sync.match import former_states
+from recall.sources.sync.match_entries import former_states
 from recall.store import links
 from recall.store.connection import Database
 from recall.text.dates import machine_date

@@ -16,9 +16,9 @@ from recall.sources.readers.files import explain, list_folder
 from recall.sources.readers.shared_folder import file_name, read_shared, render_shared
 from recall.sources.sync.apply import save_merge_base
 from recall.sources.sync.batches import BatchWriter
+from recall.sources.sync.changes import SaveMergeBase
 from recall.sources.sync.discovery import decide
-from recall.sources.sync.match import former_states, has_other_version
-from recall.sources.sync.plan import SaveMergeBase
+from recall.sources.sync.match_entries import former_states, has_other_version
 from recall.store import entries, links, sources
 from recall.store.connection import Database
 from recall.system.files import write_atomically
