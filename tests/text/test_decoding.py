@@ -53,3 +53,36 @@ def test_rewriting_keeps_the_encoding(mark, encoding, ending):
 
 def test_rewriting_loses_nothing_to_a_legacy_code_page():
     assert decode(encode_like(TEXT.encode("cp1252"), TEXT + "缓存")) == TEXT + "缓存"
+
+
+NOTES = {
+    "gbk": "# 部署\n\n周五不要发布，先运行 `make test` 再合并。\n",
+    "big5": "# 部署\n\n週五不要發佈，這個專案必須先執行測試。\n",
+    "cp932": "# 設定\n\n金曜日にはデプロイしないでください。\n",
+    "cp949": "# 배포\n\n금요일에는 배포하지 않습니다.\n",
+    "cp1251": "# Выпуск\n\nНе выкатывайте релиз в пятницу.\n",
+    "cp1252": "# Notas\n\nIl file non è più qui. Ação: Größe prüfen.\n",
+}
+
+
+@pytest.mark.parametrize("english", [0, 300])
+@pytest.mark.parametrize("encoding", NOTES)
+def test_a_code_page_is_read_and_kept_even_after_much_english(encoding, english):
+    text = "Run the tests before each commit.\n" * english + NOTES[encoding]
+    assert decode(text.encode(encoding)) == text
+    assert encode_like(text.encode(encoding), f"{text}ok") == f"{text}ok".encode(encoding)
+
+
+@pytest.mark.parametrize("text", ["JSON è ok", "Mettre à jour", "naïve", "£5", "Grüße", "ação"])
+def test_a_few_western_letters_are_no_other_script(text):
+    assert decode(text.encode("cp1252")) == text
+
+
+def test_a_damaged_byte_may_come_first():
+    assert decode(b"\xe9 " + TEXT.encode()) == f"\ufffd {TEXT}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_stray_zero_byte_makes_no_utf_16(encoding):
+    text = "The café\0 is open all day long, they say\n"
+    assert decode(text.encode(encoding)) == text

@@ -79,6 +79,6 @@ async def test_the_palette_changes_the_theme_and_the_choice_is_remembered(db):
 def test_the_application_and_its_themes_load_nothing_slow():
     code = (
         "import sys, recall.ui.app; recall.ui.themes.load_themes(); "
-        "print(*{'charset_normalizer', 'numpy', 'recall.system.clipboard'} & sys.modules.keys())"
+        "print(*{'chardet', 'numpy', 'recall.system.clipboard'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -178,7 +178,7 @@ def test_it_loads_nothing_heavy_and_does_not_wait_for_its_input_to_end(db):
         assert "Commits" in process.stdout.read()
     assert process.returncode == 0
     assert "sqlite3" in loaded
-    assert not loaded & {"recall.model.history", "charset_normalizer", "dateutil"}
+    assert not loaded & {"recall.model.history", "chardet", "dateutil"}
     assert not loaded & {"asyncio", "click", "numpy", "mcp", "textual", "rich", "yaml", "tomlkit"}
 
 

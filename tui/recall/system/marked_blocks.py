@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from recall.model.errors import RecallError
@@ -88,11 +89,12 @@ def _decode_losslessly(path: Path, data: bytes) -> tuple[str, str]:
     if not (is_wide or data.startswith((codecs.BOM_LE, codecs.BOM_BE))):
         return data.decode("latin-1"), "latin-1"  # our ASCII markers fit in, whatever it is
     codec = detect_encoding(data)
-    if not codec.startswith(("utf-16", "utf-32")):
-        raise DamagedBlock(f"{path} is not valid UTF-16 or plain text: save it again.")
     if codec in ("utf-16", "utf-32"):
         codec += "-le" if data.startswith(codecs.BOM_LE) else "-be"
-    return data.decode(codec), codec
+    if codec.startswith(("utf-16", "utf-32")):
+        with suppress(UnicodeDecodeError):
+            return data.decode(codec), codec
+    raise DamagedBlock(f"{path} is not valid UTF-16 or plain text: save it again.")
 
 
 def _encode_to_match(theirs: str, ours: str) -> str:

@@ -2,41 +2,34 @@
 
 import codecs
 import re
-from contextlib import suppress
 
 _UTF_8 = "utf-8-sig"  # reads it with or without a byte order mark
-_CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-# Up to the end of the first line that is not ASCII, so that a damaged byte further on spoils only
-# itself. Data with zero bytes is taken whole, since a cut could split a UTF-16 character.
-_SAMPLE = re.compile(rb"[^\0]*+\0.*|[\0-\x7f]*+[^\n]{0,200}[\x80-\xff]*+\n?", re.DOTALL)
+_CODE_PAGES = ("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949")
+_UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Notes are mostly English and code, which would outvote the few lines that show their script.
+_TELLING_LINE = re.compile(rb"(?m)^.*?[\x80-\xff]{2}.*\n?")
 
 
 def detect_encoding(data: bytes) -> str:
     """Name the codec of a file, given all of it or its start."""
-    from charset_normalizer import from_bytes  # slow to load
+    text, is_wide = data.decode("utf-8", "replace"), data.count(0) > 1  # one may be a stray
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    # Mostly valid is enough. The library would rule UTF-8 out at the first damaged byte.
+    if not is_wide and 2 * text.count("\ufffd") <= beyond_ascii:
+        return _UTF_8
+    from chardet import detect  # slow to load
 
-    sample = _SAMPLE.match(data)
-    # Notes are full of code and symbols: allow more "mess" than in prose, and guess no language.
-    matches = from_bytes(
-        sample[0] if sample else data,
-        steps=1,
-        chunk_size=64,
-        threshold=3.0,
-        language_threshold=1.1,
-        cp_isolation=_CANDIDATES,
-        preemptive_behaviour=False,
-    )
-    # Of those that fit, the commonest wins: the library's own order takes `café` for Chinese.
-    fitting = [match.encoding for match in matches]
-    best = min(fitting, key=lambda name: (name != "utf_8", name != "cp1252"), default="utf_8")
-    return _UTF_8 if best == "utf_8" else codecs.lookup(best).name
+    found = detect(
+        data if is_wide else b"".join(_TELLING_LINE.findall(data)),
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        empty_input_encoding="cp1252",
+        compat_names=False,
+    )["encoding"]
+    return _UTF_8 if found in (None, "utf-8") else codecs.lookup(str(found)).name
 
 
 def decode(data: bytes) -> str:
     """Decode a file's bytes, with `\\n` for every kind of line ending."""
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):  # valid UTF-8 is what detection would choose anyway
-            return _with_newlines(data.decode(_UTF_8))
     return _with_newlines(data.decode(detect_encoding(data), "replace"))
 
 
