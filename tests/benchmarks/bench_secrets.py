@@ -87,7 +87,9 @@ def changed_lines(masker, texts):
         if (masked := masker(text).text) != text:
             before, after = text.split("\n"), masked.split("\n")
             if len(before) == len(after):
-                found |= {a.strip(): b.strip() for a, b in zip(before, after, strict=True) if a != b}
+                found |= {
+                    a.strip(): b.strip() for a, b in zip(before, after, strict=True) if a != b
+                }
             else:  # a block of several lines counts once
                 first = next(a for a, b in zip(before, after, strict=False) if a != b)
                 found[first.strip()] = ""
@@ -95,7 +97,7 @@ def changed_lines(masker, texts):
 
 
 def planted(texts):
-    """Yield each distinct line with a placeholder, after the lines above it, with a secret in it."""
+    """Yield each distinct line with a placeholder, under the lines above, with a secret in it."""
     rng, seen = random.Random(0), set()
     for text in texts:
         for found in PLACEHOLDER.finditer(text):
@@ -154,9 +156,13 @@ def main():
         sources = [source for source in options.sources if half_of(source) == half]
         repositories = [each for each in sources if git(each, "rev-parse", "--git-dir")]
         written = list({text: 0 for each in repositories for text in notes(each)})
-        spoken = list({text: 0 for each in sources if each not in repositories for text in said(each)})
+        spoken = list(
+            {text: 0 for each in sources if each not in repositories for text in said(each)}
+        )
         if written:
-            report_masks(f"{half}, {len(repositories)} repositories", written, maskers, options.show)
+            report_masks(
+                f"{half}, {len(repositories)} repositories", written, maskers, options.show
+            )
             report_misses(f"{half}, placeholders", list(planted(written)), maskers, options.show)
         if spoken:
             report_masks(f"{half}, conversations", spoken, maskers, options.show)

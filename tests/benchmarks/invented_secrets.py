@@ -58,7 +58,7 @@ TUNED = (
     "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-§}",
 )
 
-# Written before the rules were changed. No rule was added or altered for a miss among these.
+# Run only once the rules stood. Their author wrote these first, so they are not a blind test.
 HELD_OUT = (
     "REDIS_PASSWORD_STAGING='§'",
     "STRIPE_SECRET_OLD=¤",

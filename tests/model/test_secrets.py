@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recall.model.secrets import mask
+from tests.benchmarks import invented_secrets
 
 
 def made_up(length):
@@ -40,6 +41,11 @@ TOKENS = [
     ("Vault token", "hvs." + made_up(90)),
     ("Linear key", "lin_api_" + made_up(40)),
     ("age key", "AGE-SECRET-KEY-1" + made_up(58).upper()),
+    ("Atlassian token", "ATATT3" + made_up(180)),
+    ("Azure secret", "abc8Q~" + made_up(34)),
+    ("Databricks token", "dapi" + "0a" * 16),
+    ("Doppler token", "dp.pt." + made_up(43)),
+    ("Terraform token", made_up(14) + ".atlasv1." + made_up(67)),
     ("JWT", f"eyJ{made_up(17)}.eyJ{made_up(30)}.{made_up(43)}"),
 ]
 BEGIN, END = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
@@ -87,6 +93,18 @@ def test_a_token_is_masked_wherever_it_stands(kind, token):
         ('client_secret: "{}"', "my-very-long-phrase", "secret"),
         ("X-Api-Key: {}", "0f8fad5b-d9cb-469f-a165-70867728950e", "secret"),
         ('token = "{}"', made_up(200) * 3, "secret"),
+        ("SMTP_PASSWORD_EU={}", "swordfish", "password"),
+        ('dbPasswordProd = "{}"', "swordfish", "password"),
+        ("process.env.API_KEY || '{}'", made_up(24), "secret"),
+        ("PASS={}", "hunter22", "password"),
+        ("API_TOKEN={}", "test-token-123", "secret"),
+        ("- name: DB_PASSWORD\n  value: {}\n- name: PORT", "swordfish", "password"),
+        ("password: |\n  {}\nport: 1", "hunter22", "password"),
+        ("<password>{}</password>", "swordfish", "password"),
+        ("ALTER USER jo PASSWORD '{}';", "swordfish", "password"),
+        ("The password is “{}”.", "correct horse battery", "password"),
+        ("|User|Password|Role|\n|-|-|-|\n|jo|{}|admin1|", "hunter22", "password"),
+        ("use {} here", "acme_live_" + made_up(32), "token"),
         ("STRIPE_KEY={}", made_up(24), "secret"),
         ('  "MAPS_KEY": "{}",', "live_" + made_up(30), "secret"),
         ("curl -s -u admin:{} https://ci.example.com", "hunter2", "password"),
@@ -150,12 +168,32 @@ def test_only_the_secret_itself_is_replaced(frame, secret, kind):
         "curl -s https://get.example.com | docker run -u 1000:1000 image",
         "mysql -u root -p shop; docker run --name mysql -p3306:3306 mysql:8",
         "The mysql client is slow so run find . -print or go test -parallel 4",
+        "Refresh token: 30-day lifetime; the signing key is ECDSA-P256",
+        'token: space-inline-200\ntoken: "color.gray.500"\nsecret: prod/db-credentials-v2',
+        "secret: Uint8Array\nlogin({ idToken: web3authJwt, privateKey: ed25519Seed })",
+        "Password: 90-day rotation. The password is SHA-1 hashed. API key: 32-char hex",
+        "the encryption key is XChaCha20-Poly1305; token: 2024-01-05T10:00:00Z",
+        f"PASSWORD_FILE=db1.txt TOKEN_ID={made_up(24)} passwordHash = '{made_up(24)}'",
+        "PASSWORD_POLICY=strict\nTOKEN_EXPIRY=3600s\n--- PASS: TestLogin2 (0.01s)",
+        "| password | varchar255 | not null |\n\n| Token | Use |\n|-|-|\n| gray-100 | Text |",
+        "OPENAI_API_KEY=sk-xxx ANTHROPIC_API_KEY=sk-ant-... JWT_SECRET=replace-with-a-secret",
+        'NoPassword = 0x00010000; SCOPE_TOKEN = "$ARGUMENTS[0]"',
+        "密码：至少8位，包含字母。密码：bcrypt加密",
+        f"sha512-{made_up(60)} toolu_{made_up(24)} build-{'3f78a6' * 6} https://git@host/a",
+        "session_id: 0f8fad5b-d9cb-469f-a165-70867728950e; Cookie: theme=dark",
         "",
     ],
 )
 def test_ordinary_code_and_notes_stay_as_they_are(text):
     masked = mask(text)
     assert (masked.text, masked.kinds) == (text, ())
+
+
+@pytest.mark.parametrize("setting", invented_secrets.TUNED + invented_secrets.HELD_OUT)
+def test_each_sort_of_secret_is_masked_in_a_common_setting_and_the_setting_stays(setting):
+    for _, text, secret in invented_secrets.filled([setting]):
+        masked = mask(text)
+        assert masked.text == text.replace(secret, f"[masked {masked.kinds[0]}]")
 
 
 def test_each_kind_is_named_once():
@@ -166,6 +204,18 @@ def test_each_kind_is_named_once():
 PIECES = [
     *(token for _, token in TOKENS[::3]),
     *("password", "TOKEN", "api_key", "=", ": ", " is ", '"', "`", " ", "\n", "://", ":", "@", "a"),
+    *(
+        "|",
+        "\n|-|\n",
+        "\n value: ",
+        "“",
+        "”",
+        "_EU",
+        "?key=",
+        "Cookie: sid=",
+        "IDENTIFIED BY '",
+        "'",
+    ),
     *("curl -u a:", "mysql -p", "A_KEY", made_up(24)),
     *("hunter2", "Bearer ", "<private>", "</private>", BEGIN, END, BODY, "[masked ", "]", "\ud83d"),
 ]

@@ -24,7 +24,7 @@ from recall.system.config import passages_dir
 
 T = TypeVar("T")
 
-_FORMAT = 10  # raise it when passages are split, masked or indexed in another way
+_FORMAT = 11  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
 _HEAD = "HEAD"  # the source whose stamp says which history has been read
 _BATCH = 300
