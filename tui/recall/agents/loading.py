@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recall.agents.agent import Agent, Loading, LoadStep, StartFolder
 from recall.system.git import find_repository
+from recall.system.links import leaving_link
 from recall.system.secret_paths import has_secret_name, inside, is_secret_file, is_secret_path
 from recall.text.decoding import decode_as_agents_do
 from recall.text.markdown_lines import drop_comments, split_raw_front_matter
@@ -42,6 +43,8 @@ class LoadedFile(NamedTuple):
     importer: Path | None = None
     # The file that the agent takes in its place.
     replaced_by: Path | None = None
+    # It lies behind a committed link that leaves the repository, so recall has not read it.
+    leaves: bool = False
 
     @property
     def whole(self) -> bool:
@@ -126,6 +129,8 @@ class _Walk:
                     continue
                 self._seen.add(path)
                 file = LoadedFile(Path(os.path.realpath(path)), path, folder, step, when, reason)
+                if file.path != path and self._leaves(file):
+                    file = file._replace(path=path, leaves=True)
                 if step.switched_off or self._is_excluded(file):
                     why = step.switched_off or "its settings exclude it"
                     file = file._replace(when=When.NEVER, reason=why)
@@ -134,6 +139,10 @@ class _Walk:
                 first = first or path
                 found.append(file)
         return found
+
+    def _leaves(self, file: LoadedFile) -> bool:
+        checkout = import_boundary(file, self._start)
+        return bool(checkout and leaving_link(checkout, file.found_at))
 
     def _is_excluded(self, file: LoadedFile) -> bool:
         if not self._excludes:
@@ -147,7 +156,7 @@ class _Walk:
         """Read the files, cut them at the step's limit, and follow their imports."""
         room = limit = _MAX_READ if step.max_bytes is None else step.max_bytes
         for file in found:
-            if file.when is When.NEVER:
+            if file.when is When.NEVER or file.leaves:
                 yield file
                 continue
             if room <= 0:

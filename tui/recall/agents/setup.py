@@ -15,6 +15,7 @@ from recall.agents.json_editing import JsonDocument
 from recall.model.errors import RecallError
 from recall.model.secrets import mask
 from recall.system.files import default_backup_path, write_atomically
+from recall.system.links import refuse_leaving_link
 
 # An agent may start recall without these, and it would then look for the store elsewhere.
 _STORE_VARIABLES = ("RECALL_DB", "XDG_DATA_HOME", "XDG_CONFIG_HOME")
@@ -81,6 +82,8 @@ def plan(request: SetupRequest) -> list[SettingsChange]:
         raise RecallError(f"{agent.title} has no hook for reminders: leave out --reminders.")
     changes = []
     for file in settings_files(agent, request.root):
+        if request.root:
+            refuse_leaving_link(request.root, file.path)
         try:
             before = read_exactly(file.path)
             after = _edited(before or "", file, request)

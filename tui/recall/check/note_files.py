@@ -4,6 +4,8 @@ from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
 
+from recall.model.private_blocks import without_private
+from recall.system.links import leaving_link
 from recall.system.secret_paths import is_secret_file
 from recall.text.decoding import decode
 from recall.text.markdown import plain
@@ -45,6 +47,9 @@ class NoteFile:
 def _read(path: Path) -> str:
     try:
         readable = path.is_file() and path.stat().st_size <= _MAX_BYTES and not is_secret_file(path)
-        return decode(path.read_bytes()) if readable else ""
+        # It was a real path at the last sync, but a checkout may have put a link there since.
+        if not readable or leaving_link(Path(path.anchor), path):
+            return ""
+        return without_private(decode(path.read_bytes()))
     except (OSError, ValueError):
         return ""

@@ -41,6 +41,8 @@ _LOCAL = re.compile(
     r"(?i)\b(?:recall|memory|entry|note|tip|see):? ?#\d|\[(?:masked )"
     r"|(?:/home|/Users|[A-Z]:\\Users)[/\\]\w"
 )
+# As in CLAUDE.local.md and .claude/agent-memory-local/, also before git is told to ignore them.
+_PERSONAL = re.compile(r"\.local\.[^/]*$|(?:^|/)\.[^/]+/[^/]*-local/")
 _LINE_NUMBER = re.compile(r"\.[a-z]{1,4}`?[:#]L?\d|\b[Ll]ines? ~?\d")
 
 
@@ -139,7 +141,8 @@ class Memories:
         path = Path(entry.origin.path)
         # In a linked worktree, the mirror may be of the main checkout's file.
         inside = (path.relative_to(root) for root in self._checkouts if path.is_relative_to(root))
-        return ".local." not in path.name and any(p.as_posix() in self._files for p in inside)
+        names = (each.as_posix() for each in inside)
+        return any(name in self._files and not _PERSONAL.search(name) for name in names)
 
     def _is_up_to_date(self, text: str, file: NoteFile, parsed: ParsedEntry) -> bool:
         """Tell whether a note still says this, and the files that it names exist.

@@ -14,9 +14,11 @@ from recall.codebase.files import find_nested, list_tree
 from recall.codebase.samples import is_sample
 from recall.inspection.report import Edit, FileEdits
 from recall.mend.masking import masked_lines
+from recall.model.private_blocks import without_private
 from recall.model.text import estimate_tokens
 from recall.system.files import short_path
 from recall.system.git import git
+from recall.system.links import leaving_link
 from recall.system.secret_paths import inside, is_secret_path
 from recall.text.decoding import decode, decode_as_agents_do
 from recall.text.markdown_lines import drop_comments
@@ -49,8 +51,15 @@ class ProjectFiles:
         below = sorted(path for path in folders if path.is_relative_to(start.folder))
         self.start = start._replace(below=tuple(below))
         self._steps: dict[str, list[LoadStep]] = {}
-        self.text, self.tokens = cache(_read), cache(estimate_tokens)
+        self.text, self.tokens = cache(self._read), cache(estimate_tokens)
         self.shown = cache(lambda path: masked_lines(self.text(path))[: len(self.lines(path))])
+
+    def leaving_link(self, path: Path) -> Path | None:
+        above = self.folder_of.get(path, path)
+        return leaving_link(self.root if path.is_relative_to(self.root) else above, path)
+
+    def _read(self, path: Path) -> str:
+        return "" if self.leaving_link(path) else _read(path)
 
     def steps(self, agent: Agent) -> list[LoadStep]:
         """List the agent's steps that look in the project, with those that are taken otherwise."""
@@ -69,8 +78,8 @@ class ProjectFiles:
         return [(str(number), lines[number - 1]) for number in numbers if number <= len(lines)]
 
     def visible_text(self, path: Path) -> str:
-        """Return a file's text with its comments blanked, so that each line keeps its number."""
-        return drop_comments(self.text(path), keep_lines=True)
+        """Return a file's text without comments and private text. Each line keeps its number."""
+        return drop_comments(without_private(self.text(path)), keep_lines=True)
 
     def is_huge(self, path: Path) -> bool:
         """Tell whether a file is too long to be parsed, which takes seconds for a megabyte."""

@@ -15,6 +15,7 @@ from recall.agents.registry import AGENTS
 from recall.agents.tools import FILE_SETS, IMPORTED
 from recall.inspection.project_files import ProjectFiles
 from recall.inspection.report import AgentReport, Edit, Flaw, FlawKind, Repair, Row
+from recall.model.private_blocks import private_spans, without_private
 from recall.model.text import count
 from recall.system.git import git
 from recall.text import markdown
@@ -213,7 +214,9 @@ def find_drift(reports: Sequence[AgentReport], files: ProjectFiles) -> Iterator[
 
 def _comparable(path: Path, twin: Path, files: ProjectFiles) -> list[_Passage]:
     # `recall guides` writes its block into one twin, and keeps it up to date there.
-    own = (without_blocks(files.text(each), keep_lines=True) for each in (path, twin))
+    own = (
+        without_blocks(without_private(files.text(each)), keep_lines=True) for each in (path, twin)
+    )
     return _without_particulars(*(drop_comments(text, keep_lines=True) for text in own))
 
 
@@ -271,13 +274,20 @@ def _align(path: Path, model: Path, files: ProjectFiles) -> Repair:
     return Repair(title, done, [files.edit(path, *edits)])
 
 
+def _may_copy(path: Path, model: Path, files: ProjectFiles) -> bool:
+    """Tell whether lines can go from `model` to `path`, and none be less private there."""
+    has_private = any(any(private_spans(files.text(each))) for each in (path, model))
+    return not has_private and (files.is_ignored([path]) or not files.is_ignored([model]))
+
+
 def _drift(path: Path, twin: Path, files: ProjectFiles) -> Flaw | None:
     if files.is_huge(path) or files.is_huge(twin) or not _are_drifted_twins(path, twin, files):
         return None
     older, newer = sorted((path, twin), key=lambda each: (_changed_at(each, files), each))
-    repairs = [_align(older, newer, files), _align(newer, older, files)]
+    ways = [(older, newer), (newer, older)]
     if not _only_in(newer, older, files):
-        repairs.reverse()  # the one that loses no text comes first
+        ways.reverse()  # the one that loses no text comes first
+    repairs = [_align(*way, files) for way in ways if _may_copy(*way, files)]
     own, theirs = _only_in(path, twin, files), _only_in(twin, path, files)
     here, there = _numbered(path, own, files), _numbered(twin, theirs, files)
     sides = ((here, "here"), (there, "there"))

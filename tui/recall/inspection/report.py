@@ -36,6 +36,7 @@ class FlawKind(StrEnum):
     UNREADABLE = "unreadable"
     DEAD_IMPORT = "dead import"
     DEAD_LINK = "dead link"
+    LEAVING_LINK = "link out"
     UNINDEXED = "in no index"
     DEAD_GLOBS = "dead globs"
     UNSCOPED = "always on"

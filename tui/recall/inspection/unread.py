@@ -10,6 +10,7 @@ from recall.inspection.project_files import MAIN_NAMES, InstructionFile, Project
 from recall.inspection.repeats import share_repeated
 from recall.inspection.report import AgentReport, Edit, Flaw, FlawKind, Part, Repair, Row
 from recall.model.text import count
+from recall.system.links import LEAVES
 
 _SHARED_NAME = MAIN_NAMES[0]
 _OPENING_LENGTH = 600
@@ -19,7 +20,11 @@ _SAME_SHARE = 0.5
 def find_flaws(report: AgentReport, files: ProjectFiles) -> Iterator[tuple[Row, Flaw]]:
     loaded = report.loaded
     for row in report.rows:
-        if row.file and not row.file.whole:
+        if row.file and row.file.leaves and (link := files.leaving_link(row.file.found_at)):
+            text = f"{files.name(link)} {LEAVES}, so recall has not read it"
+            advice = f"{report.agent.title} may load it all the same: see where the link leads."
+            yield row, Flaw(FlawKind.LEAVING_LINK, text, advice=advice)
+        elif row.file and not row.file.whole:
             yield row, _cut(row.file, files)
         elif "\0" in row.text[:100] and row.path and "\0" not in files.text(row.path):
             text = f"it is saved as UTF-16, and {report.agent.title} reads it as UTF-8"
@@ -124,7 +129,7 @@ def _import(file: InstructionFile, own_name: str, row: Row, files: ProjectFiles)
 def _move(file: InstructionFile, files: ProjectFiles) -> Repair | None:
     """Move the text to AGENTS.md, for an agent that has no imports, and import it where it was."""
     shared, lines = file.folder / _SHARED_NAME, files.lines(file.path)
-    if os.path.lexists(shared):
+    if os.path.lexists(shared) or files.is_ignored([file.path]):  # then it is not for everyone
         return None
     left = files.edit(file.path, Edit(1, len(lines), [f"@{_SHARED_NAME}"]))
     title = f"Move its text to {_SHARED_NAME}, and import that"

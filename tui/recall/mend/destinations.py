@@ -17,6 +17,7 @@ from recall.model.errors import InvalidInput
 from recall.model.secrets import mask
 from recall.model.text import escape_controls, one_line
 from recall.system.files import short_path
+from recall.system.links import leaving_link
 from recall.text.decoding import decode
 from recall.text.markdown import sections
 from recall.text.markdown_lines import heading_level, lines_with_code_flag, open_fence
@@ -45,7 +46,10 @@ def in_project(root: Path) -> list[Destination]:
     shared, claude = root / _SHARED, root / _CLAUDE
     if not claude.exists() and (root / ".claude" / _CLAUDE).exists():
         claude = root / ".claude" / _CLAUDE
-    theirs, own = (decode(read_if_there(path) or b"") for path in (shared, claude))
+    theirs, own = (
+        "" if leaving_link(root, path) else decode(read_if_there(path) or b"")
+        for path in (shared, claude)
+    )
     imports = {os.path.realpath(claude.parent / name) for name in import_names(own)}
     reaches_claude = not claude.exists() or (
         os.path.realpath(shared) in {*imports, os.path.realpath(claude)}
@@ -65,7 +69,7 @@ def in_project(root: Path) -> list[Destination]:
         if folder == _CLAUDE_RULES or (root / folder).parent.is_dir():
             when = f"{agent} loads it only for the files that you name next."
             found.append(Destination(f"A scoped rule in {folder}", (root / folder,), when, True))
-    return found
+    return [each for each in found if not any(leaving_link(root, path) for path in each.paths)]
 
 
 def for_every_project() -> list[Destination]:

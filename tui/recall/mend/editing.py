@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recall.mend.change import CannotMend, FileChange, read_if_there
 from recall.mend.generated import Generators
+from recall.model.private_blocks import PRIVATE_MARKER, without_private
 from recall.sources.protocol import Unreadable
 from recall.sources.readers.files import MAX_WHOLE_BYTES, check_openable, explain
 from recall.system.files import short_path
@@ -94,6 +95,7 @@ class EditedFile:
             return FileChange(self.path, self.before, None)
         pieces = [piece for line in self._lines_with_ends() for piece in line]
         text = self._mark + "".join(pieces if self._has_last_end else pieces[:-1])
+        self._check_still_private()
         try:
             return FileChange(self.path, self.before, text.encode(self._codec, self._errors))
         except UnicodeEncodeError as error:
@@ -101,6 +103,17 @@ class EditedFile:
                 f"{short_path(self.path)} is saved as {self._codec}, which has no "
                 f"'{text[error.start]}': save it as UTF-8, or do without that character."
             ) from None
+
+    def _check_still_private(self) -> None:
+        """Refuse an edit that leaves a line of a `<private>` block outside it, or its marker."""
+        before, after = "\n".join(self.lines), "\n".join(self.text_after)
+        hidden = set(filter(str.strip, self.lines)) - set(without_private(before).split("\n"))
+        is_open = hidden and not hidden.isdisjoint(without_private(after).split("\n"))
+        if is_open or after.count(PRIVATE_MARKER) > before.count(PRIVATE_MARKER):
+            raise CannotMend(
+                f"This would damage a <private> block of {short_path(self.path)}: "
+                "edit the file itself."
+            )
 
     def _lines_with_ends(self) -> list[tuple[str, str]]:
         """Give each new line the ending of the line at which it stands."""

@@ -11,6 +11,7 @@ from recall.model.secrets import masked_line
 from recall.sources.protocol import Unreadable
 from recall.sources.readers.files import read_text
 from recall.system.files import short_path
+from recall.system.links import leaving_link
 from recall.text.markdown_lines import lines_with_code_flag, split_raw_front_matter
 
 _HEADER_LINES = 8
@@ -89,6 +90,8 @@ class Generators:
                 if self._path.is_relative_to(folder / place):
                     return []
                 for source in sorted((folder / place).rglob("*.md")):
+                    if leaving_link(folder, source):
+                        continue
                     name, lines = source.relative_to(folder).as_posix(), _telling_lines(source)
                     if 2 * len(lines & own) > len(lines):
                         found.append(((tool, name, command), lines))

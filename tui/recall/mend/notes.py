@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from recall.mend.change import CannotMend, FileChange
 from recall.mend.editing import EditedFile
 from recall.model.entry import Draft
+from recall.model.private_blocks import closed_up, private_spans
 from recall.model.text import storable
 from recall.sources.protocol import Record
 from recall.system.files import short_path
@@ -53,6 +54,16 @@ class NoteEdit:
 
     def is_blank(self, number: int) -> bool:
         return not self.file.lines[number - 1].strip()
+
+    @cached_property
+    def private(self) -> list[range]:
+        """The lines of each `<private>` block. Blocks that share a line count as one."""
+        text, found = "\n".join(self.file.lines), list[range]()
+        for start, end, _ in private_spans(text):
+            first, last = (text.count("\n", 0, at) + 1 for at in (start, end))
+            first = found.pop().start if found and first in found[-1] else first
+            found.append(range(first, last + 1))
+        return found
 
     def comment_before(self, number: int) -> str:
         """Return the comment, or the end of one, that stands before a line's text."""
@@ -109,9 +120,19 @@ class NoteEdit:
     def drop(self, numbers: Iterable[int], heading: Section | None = None) -> None:
         """Remove these lines, and `heading` unless something else is left under it."""
         chosen = [number for number in numbers if not self.is_blank(number)]
+        self._check_private(chosen)
         self.file.check_writable([*chosen, *(self.heading_lines(heading) if heading else ())])
         self._dropped.update(chosen)
         self._given_up.add(heading.line if heading else 0)
+
+    def _check_private(self, numbers: Sequence[int]) -> None:
+        """Refuse to take private sections along: no entry shows that they are there."""
+        for block in (block for block in self.private if any(n in block for n in numbers)):
+            if any(heading_level(self.file.lines[number - 1]) for number in block):
+                raise CannotMend(
+                    f"The <private> block at line {block.start} of {self.name} holds other "
+                    "sections: edit the file itself."
+                )
 
     @property
     def is_deleted(self) -> bool:
@@ -181,7 +202,11 @@ class NoteEdit:
     @cached_property
     def as_stored(self) -> dict[int, str]:
         """The visible lines, stripped, as an entry would hold them."""
-        return {number: storable(line).strip() for number, line in self.visible.items()}
+        lines = dict(self.visible)
+        for block in (block for block in self.private if block.start in lines):
+            joined = closed_up("\n".join(lines.get(number, "") for number in block))
+            lines |= dict.fromkeys(block, "") | {block.start: joined}
+        return {number: storable(line).strip() for number, line in lines.items()}
 
     @cached_property
     def title(self) -> Section | None:
@@ -275,7 +300,20 @@ def locate(note: NoteEdit, record: Record, end: int) -> Passage:
         raise CannotMend(
             f"The lines of this entry cannot be told apart in {note.name}: edit the file itself."
         )
+    if note.private and text:
+        text, numbers = _with_private(note, text.split("\n"), numbers)
+        draft = replace(draft, details=text) if draft.details else draft
     return Passage(note, draft, text, numbers, heading, opening)
+
+
+def _with_private(note: NoteEdit, lines: list[str], numbers: list[int]) -> tuple[str, list[int]]:
+    """Put the real lines of private blocks in the place of their markers."""
+    for block in note.private:
+        if block.start in numbers:
+            at = numbers.index(block.start)
+            lines[at : at + 1] = note.file.lines[block.start - 1 : block.stop - 1]
+            numbers[at : at + 1] = block
+    return "\n".join(lines), numbers
 
 
 def _align(note: NoteEdit, lines: Sequence[str], candidates: Iterator[int]) -> list[int] | None:
@@ -288,9 +326,9 @@ def _align(note: NoteEdit, lines: Sequence[str], candidates: Iterator[int]) -> l
             numbers[index] = next((n for n in candidates if shown[n] == wanted), 0)
             if not numbers[index]:
                 return None
-    following = 0
+    following, last_lines = 0, {block.start: block[-1] for block in note.private}
     for index, number in enumerate(numbers):
-        following = number or following + 1
+        following = last_lines.get(number, number) or following + 1
         if not number and following in shown and note.is_blank(following):
             numbers[index] = following
     return numbers

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from recall.model import secret_names, secret_shapes
+from recall.model.private_blocks import private_spans
 from recall.model.secret_places import PLACES
-from recall.model.secret_values import Span, compiled
+from recall.model.secret_values import Span
 from recall.model.text import one_line, shorten
 
 _MAX_PASSES = 8
@@ -58,7 +59,7 @@ def _finders(text: str) -> list[Callable[[str], Iterator[Span]]]:
     lower = data.lower().decode("latin-1")
     finders: list[Callable[[str], Iterator[Span]]] = []
     if "private" in lower:
-        finders += (_private_blocks, secret_shapes.private_keys)
+        finders += (private_spans, secret_shapes.private_keys)
     is_long = secret_shapes.has_long_run(data)
     if is_long or "hooks.slack" in lower:
         finders.append(secret_shapes.tokens)
@@ -92,20 +93,3 @@ def _replace(
     if places:
         places[:done] = moved
     return "".join([*pieces, text[done:]]) if pieces else text
-
-
-def _private_blocks(text: str) -> Iterator[Span]:
-    """Find `<private>` blocks, which may nest. An unclosed one runs to the end of the text."""
-    start, depth = 0, 0
-    for tag in compiled(r"(?i)(?<!`)</?private>|</?private>(?!`)").finditer(text):
-        if tag[0][1] != "/":
-            # `PKey<Private>` is a type.
-            if tag[0] == "<Private>" and text[tag.start() - 1 : tag.start()].isalnum():
-                continue
-            start, depth = start if depth else tag.start(), depth + 1
-        elif depth:
-            depth -= 1
-            if not depth:
-                yield start, tag.end(), "private text"
-    if depth:
-        yield start, len(text), "private text"

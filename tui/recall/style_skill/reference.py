@@ -21,6 +21,7 @@ from recall.style_skill.tokens import (
     StyleReference,
     name_words,
 )
+from recall.system.links import refuse_leaving_link
 from recall.text import loose_json
 from recall.text.json_values import as_string
 
@@ -55,6 +56,7 @@ _MAX_NESTING = 32
 
 def read_reference(source: Path, root: Path) -> StyleReference:
     """Read a folder or a single file, and the Tailwind script in `root` that belongs to it."""
+    refuse_leaving_link(root, source.absolute())
     if not source.exists():
         raise InvalidInput(f"{source} does not exist: name the style reference with --from DIR.")
     reference = StyleReference(files=_style_files(source) if source.is_dir() else [source])

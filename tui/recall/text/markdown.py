@@ -11,6 +11,7 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from recall.model.private_blocks import without_private
 from recall.model.text import shorten
 from recall.text.front_matter import FrontMatter, split_front_matter
 from recall.text.marked_blocks import without_blocks
@@ -169,7 +170,8 @@ class Section(NamedTuple):
 
 
 def parse(text: str) -> MarkdownFile:
-    """Split a Markdown file into its front matter and its body."""
+    """Split a Markdown file into its front matter and its body. Private text is masked first."""
+    text = without_private(text)
     if wrapped := _FENCED_FILE.fullmatch(text.rstrip()):  # pasted from a chat, fence and all
         inner = blocks(wrapped[3])[-1:]
         if not inner or inner[0].kind is not BlockKind.CODE or wrapped[3].rstrip().endswith("```"):
@@ -180,6 +182,7 @@ def parse(text: str) -> MarkdownFile:
 
 def sections(body: str, first_line: int = 1, max_level: int = 6) -> list[Section]:
     """Split at headings down to `max_level`, but not inside code or a `<details>` block."""
+    body = without_private(body)
     lines = body.split("\n")
     headings = [block for block in _headings(body, lines) if block.level <= max_level]
     ends = [*(heading.start for heading in headings), len(lines)]
@@ -290,7 +293,7 @@ def has_content(text: str) -> bool:
 
 def lead(text: str, limit: int = 300) -> str:
     """Return a text's opening statements on one line, or its code if it has no prose."""
-    taken, text = "", text[:_MAX_LEAD_INPUT]
+    taken, text = "", without_private(text)[:_MAX_LEAD_INPUT]
     for statement in statements(text):
         separator = "" if not taken else " " if taken[-1] in ".!?:;。！？：" else "; "
         if len(taken) > limit // 3 and len(taken + separator + statement) > limit:

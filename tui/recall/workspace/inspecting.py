@@ -16,6 +16,7 @@ from recall.model.progress import Progress
 from recall.model.view import Filters, Jump, Scope, View
 from recall.sources.sync.discovery import places_for
 from recall.store import entries
+from recall.system.links import refuse_leaving_link
 from recall.workspace.brief import injection_for
 from recall.workspace.core import Workspace
 from recall.workspace.mending import Mending
@@ -119,6 +120,7 @@ def plan(workspace: Workspace, repair: Repair, files: ProjectFiles) -> Mending:
 def _change(workspace: Workspace, edits: FileEdits, files: ProjectFiles) -> FileChange:
     from recall.inspection.statements import cut_out
 
+    refuse_leaving_link(files.root, edits.path)
     note, name = NoteEdit(edits.path), files.name(edits.path)
     if list(note.file.lines) != list(edits.lines):
         raise EditConflict(f"{name} has changed since it was inspected: try again.")

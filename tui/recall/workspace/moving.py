@@ -14,6 +14,7 @@ from recall.model.entry import Entry
 from recall.model.entry_text import named
 from recall.model.errors import InvalidInput
 from recall.store import entries, projects
+from recall.system.links import refuse_leaving_link
 from recall.workspace.core import Workspace
 from recall.workspace.mending import Mending
 from recall.workspace.mending_entries import finish, new_plan
@@ -31,7 +32,10 @@ def choices(workspace: Workspace, ids: Sequence[int]) -> tuple[list[Destination]
 def move(workspace: Workspace, ids: Sequence[int], to: Destination, globs: str = "") -> Mending:
     """Plan to add the entries to a destination, and to take them from where they are."""
     moved, plan = _learned(workspace, ids), new_plan(workspace, twins=False)
-    root = _root(workspace, moved) or Path.home()
+    checkout = _root(workspace, moved)
+    for path in to.paths if checkout else ():
+        refuse_leaving_link(checkout or path, path)
+    root = checkout or Path.home()
     paths = [destinations.new_rule(to.paths[0], moved[0].topic)] if to.rule else to.paths
     files = [plan.note(path).file for path in paths]
     for file in files:

@@ -15,6 +15,7 @@ from typing import TextIO
 
 from recall.model.times import now, to_stamp
 from recall.sources.protocol import Problem, Reader, Source, Unreadable
+from recall.system.links import LEAVES, leaving_link
 from recall.system.secret_paths import is_secret_file
 from recall.text.decoding import decode, detect_encoding
 
@@ -95,11 +96,19 @@ def explain(error: OSError | Unreadable) -> str:
 
 @dataclass(slots=True)
 class FileListing:
-    """Each file's signature by its path. If not `complete`, a file's absence proves nothing."""
+    """Each file's signature by its path. If not `complete`, a file's absence proves nothing.
+
+    The links under `checkout` may have come with a repository.
+    """
 
     files: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     complete: bool = True
+    checkout: Path | None = None
+
+    def refuse(self, link: Path) -> None:
+        message = f"{LEAVES}, and is not followed: copy the text instead"
+        self.problems.append(Problem(str(link), None, message))
 
     def failed(self, path: str, error: OSError) -> None:
         self.problems.append(Problem(path, None, explain(error)))
@@ -118,7 +127,7 @@ def is_walked(file: Path, folder: Path, suffixes: tuple[str, ...] = ("",)) -> bo
 
 def list_files(reader: Reader, source: Source, others: Container[str] = ()) -> FileListing:
     """List a source's files. `others` are the paths of other sources, which keep their own."""
-    listing = FileListing()
+    listing = FileListing(checkout=_checkout_of(source))
     roots: Iterable[Path] = ()
     try:
         roots = reader.roots(source)
@@ -126,7 +135,9 @@ def list_files(reader: Reader, source: Source, others: Container[str] = ()) -> F
         listing.failed(str(source.path), error)
     for root in roots:
         try:
-            if root.is_dir():
+            if link := refused_link(source, root):
+                listing.refuse(link)
+            elif root.is_dir():
                 _walk(str(root), reader.suffixes, reader.recursive, others, listing)
             elif os.path.lexists(root) and _may_follow(str(root), listing):
                 listing.files[str(root)] = _signature_with_wal(root)
@@ -135,8 +146,21 @@ def list_files(reader: Reader, source: Source, others: Container[str] = ()) -> F
     return listing
 
 
+def refused_link(source: Source, path: Path) -> Path | None:
+    """Find a link on the way to a source's file that must not be followed."""
+    checkout = _checkout_of(source)
+    return checkout and leaving_link(checkout, path)
+
+
+def _checkout_of(source: Source) -> Path | None:
+    """An agent's own folders have none: their links are the user's, even if those are in git."""
+    if source.in_project or source.below is not None:
+        return source.anchor
+    return source.path if source.listed or source.tool == "shared" else None
+
+
 def list_folder(folder: Path, suffixes: tuple[str, ...], recursive: bool = True) -> FileListing:
-    listing = FileListing()
+    listing = FileListing(checkout=folder)
     _walk(str(folder), suffixes, recursive, (), listing)
     return listing
 
@@ -179,9 +203,14 @@ def _walk(
     others: Container[str],
     listing: FileListing,
 ) -> None:
-    folders = [root]
-    while folders:
-        folder = folders.pop()
+    folders, walked = [root], {Path(os.path.realpath(root))}
+    linked: list[str] = []
+    while folders or linked:
+        folder = folders.pop() if folders else linked.pop(linked.index(min(linked)))
+        if folder != root and os.path.islink(folder):  # noqa: PTH114
+            if not _is_only_path(folder, listing, walked, others):
+                continue
+            walked.add(Path(os.path.realpath(folder)))
         try:
             with os.scandir(folder) as found:
                 children = [child for child in found if child.path not in others]
@@ -191,15 +220,14 @@ def _walk(
         for child in children:
             name = child.name
             try:
-                if child.is_dir(follow_symlinks=False):
+                if child.is_dir():
                     if recursive and not is_skipped_folder(name):
-                        folders.append(child.path)
+                        (linked if child.is_symlink() else folders).append(child.path)
                 elif (
                     name.lower().endswith(suffixes)
                     and name[0] != "."
                     and (
-                        not child.is_symlink()
-                        or _is_only_path_to_file(child.path, listing, root, others)
+                        not child.is_symlink() or _is_only_path(child.path, listing, walked, others)
                     )
                 ):
                     listing.files[child.path] = _signature(child.stat())
@@ -207,13 +235,18 @@ def _walk(
                 listing.failed(child.path, error)
 
 
-def _is_only_path_to_file(
-    link: str, listing: FileListing, root: str, others: Container[str]
+def _is_only_path(
+    link: str, listing: FileListing, walked: set[Path], others: Container[str]
 ) -> bool:
-    """Tell whether to read a file through a link: not if this source or another lists it anyway."""
+    """Tell whether to follow a link: not if this source or another lists its target anyway."""
+    if listing.checkout and (refused := leaving_link(listing.checkout, link)):
+        listing.refuse(refused)
+        return False
     target = Path(os.path.realpath(link))
     held = (str(folder) in others and is_walked(target, folder) for folder in target.parents)
-    elsewhere = str(target) in others or target.is_relative_to(os.path.realpath(root)) or any(held)
+    is_walked_anyway = not walked.isdisjoint((target, *target.parents))
+    leads_up = any(folder.is_relative_to(target) for folder in walked)
+    elsewhere = str(target) in others or is_walked_anyway or leads_up or any(held)
     return _may_follow(link, listing) and not elsewhere
 
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from recall.model.entry import Draft, Importance
 from recall.model.errors import InvalidInput
+from recall.model.private_blocks import closed_up
 from recall.sources.entry_limits import summary_and_details
 from recall.sources.protocol import Pointer, Problem, Record, Source
 from recall.sources.readers.files import modified_at, read_text
@@ -132,7 +133,7 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
     if description and (not pieces or pieces[0].key):
         pieces.insert(0, _Piece("", title, 1, ""))
     names = _names(note, title)
-    for piece in pieces:
+    for piece in (piece._replace(text=closed_up(piece.text)) for piece in pieces):
         if description and not piece.key:
             summary, details = description, piece.text or None
         else:

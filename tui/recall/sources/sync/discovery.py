@@ -14,7 +14,7 @@ from recall.model.text import storable
 from recall.model.view import Project
 from recall.sources.merge import digest
 from recall.sources.protocol import Places, Source
-from recall.sources.readers.files import is_same_file
+from recall.sources.readers.files import is_same_file, refused_link
 from recall.sources.readers.foreign_db import query_foreign
 from recall.sources.readers.registry import readers
 from recall.sources.sync.instruction_files import imported_by, with_files_above, without_samples
@@ -129,7 +129,10 @@ def one_for_each_file(db: Database, candidates: Iterable[Source]) -> list[Source
     """Keep the first source for each real path, and none for the store itself."""
     by_path: dict[str, Source] = {}
     for source in candidates:
-        by_path.setdefault(os.path.realpath(source.path), source)
+        real = os.path.realpath(source.path)
+        # A link that is not followed takes its target from no other source.
+        is_refused = real != str(source.path) and refused_link(source, source.path)
+        by_path.setdefault(str(source.path) if is_refused else real, source)
     return _in_sync_order(
         source for source in by_path.values() if not is_same_file(source.path, db.path)
     )

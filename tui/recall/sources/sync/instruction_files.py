@@ -9,6 +9,7 @@ from pathlib import Path
 from recall.agents.loading import follow_imports
 from recall.agents.tools import FILE_SETS, IMPORTED
 from recall.codebase.samples import is_sample, marked_as_copies
+from recall.model.private_blocks import without_private
 from recall.sources.protocol import Places, Source, Unreadable
 from recall.sources.readers.agent_files import AGENT_FILES, within
 from recall.sources.readers.files import is_walked, list_files, read_text
@@ -85,7 +86,7 @@ def _imports(importer: Source, unsure: set[str | None]) -> Iterator[Source]:
         if not file.name.lower().endswith(AGENT_FILES[IMPORTED].suffixes) or is_secret_file(file):
             return ""
         try:
-            return drop_comments(read_text(file))
+            return drop_comments(without_private(read_text(file)))
         except (OSError, Unreadable):
             unsure.add(importer.project)
             return "\n"  # it is still a source, whose sync reports the problem

@@ -25,7 +25,14 @@ from recall.sources.protocol import (
     Source,
     Unreadable,
 )
-from recall.sources.readers.files import FileListing, explain, is_settled, is_unchanged, list_files
+from recall.sources.readers.files import (
+    FileListing,
+    explain,
+    is_settled,
+    is_unchanged,
+    list_files,
+    refused_link,
+)
 from recall.sources.readers.registry import readers
 from recall.sources.sync.git_dates import GitDates
 from recall.store import mirrors, sources, tags
@@ -135,14 +142,15 @@ def scan_source(db: Database, source: Source, row: SourceRow, others: Container[
     """List a source's files and pick out the changed ones. `others` are other sources' paths."""
     reader, volume = readers()[source.tool], _volume(source, row.volume)
     listing = list_files(reader, source, others) if volume else FileListing()
-    signature = digest(*_reach(source), "\0".join(listing.files), "\0".join(listing.files.values()))
+    listed = ("\0".join(listing.files), "\0".join(listing.files.values()), *listing.problems)
+    signature = digest(*_reach(source), *listed)
     scan = SourceScan(source, row, volume, listing, signature)
     if scan.is_current:
         return scan
-    known, listed = sources.files(db, row.id), set(map(digest, listing.files))
+    known, paths = sources.files(db, row.id), set(map(digest, listing.files))
     changed = {path: reader.estimate(path) for path in sorted(_changed_paths(scan, known))}
-    gone = [file for file in known.values() if file.path not in listed and listing.complete]
-    kept = {file.file for file in known.values() if file.path in listed}
+    gone = [file for file in known.values() if file.path not in paths and listing.complete]
+    kept = {file.file for file in known.values() if file.path in paths}
     changed_ids = {digest(os.path.realpath(path)) for path in changed}
     gone_ids = {file.file for file in gone} - kept - changed_ids
     return SourceScan(
@@ -179,7 +187,8 @@ def _volume(source: Source, before: str) -> str | None:
     """
     folder = source.anchor or source.path
     try:
-        if source.path.is_symlink() and not source.path.exists():
+        is_dangling = source.path.is_symlink() and not source.path.exists()
+        if is_dangling and not refused_link(source, source.path):
             return None
         status = folder.stat()
         volume = f"{status.st_dev} {status.st_ino}"
