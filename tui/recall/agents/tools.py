@@ -9,6 +9,7 @@ from recall.agents.codex import CODEX
 from recall.agents.cursor import CURSOR
 from recall.agents.gemini import GEMINI
 from recall.agents.registry import AGENTS
+from recall.system.files import folder_from
 
 IMPORTED = "imported"
 _WITH_TEXT = (".md", ".markdown", ".txt")
@@ -18,6 +19,17 @@ def _home(name: str) -> Callable[[], list[Path]]:
     return lambda: [Path.home() / name]
 
 
+def serena_home() -> Path:
+    return folder_from("SERENA_HOME", Path.home() / ".serena")
+
+
+SERENA = FileSet(
+    "serena",
+    "Serena memory",
+    (".serena/memories",),
+    lambda: [serena_home() / "memories/global"],
+    author="serena",
+)
 # Sync takes the sources in this order, and `recall import` picks the first that knows a file.
 _FILE_SETS = (
     CLAUDE.memory,
@@ -60,13 +72,7 @@ _FILE_SETS = (
     ),
     FileSet("kiro", "Kiro steering", (".kiro/steering",), _home(".kiro/steering")),
     FileSet(IMPORTED, "Imported with @", suffixes=(*_WITH_TEXT, ".mdc")),
-    FileSet(
-        "serena",
-        "Serena memory",
-        (".serena/memories",),
-        _home(".serena/memories/global"),
-        author="serena",
-    ),
+    SERENA,
     GEMINI.memory,
     CODEX.memory,
 )

@@ -95,11 +95,12 @@ def _why_nothing(workspace: Workspace, view: View) -> str:
 def read_command(conversation_id: str) -> None:
     """Print one conversation as Markdown. The start of its id will do."""
     from recall.conversations.document import markdown_parts
+    from recall.text.markdown_writing import without_html
     from recall.workspace import conversations
 
     with opened_and_refreshed() as workspace:
         whole = conversations.read(workspace, conversations.get(workspace, conversation_id))
-    print_text("".join(text for _, text in markdown_parts(whole)).rstrip("\n"))
+    print_text("".join(without_html(text) for _, text in markdown_parts(whole)).rstrip("\n"))
 
 
 @click.command(

@@ -23,7 +23,7 @@ from recall.store import entries, projects, writing
 from recall.store.connection import Database
 from recall.system.git import find_repository
 from recall.system.streamed_files import Gaps
-from recall.text.markdown_writing import without_mentions
+from recall.text.markdown_writing import self_contained, without_mentions
 
 MAX_DESCRIPTION = 480
 
@@ -141,7 +141,7 @@ def handoff_text(transcript: Transcript, root: Path) -> str:
 
 
 def as_markdown(entry: Entry) -> str:
-    return f"# {entry.topic}\n\n{entry.details}"
+    return self_contained(f"# {entry.topic}\n\n{entry.details}")
 
 
 def _rewrite(

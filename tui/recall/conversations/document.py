@@ -9,8 +9,7 @@ from recall.agents.registry import AGENTS
 from recall.model import times
 from recall.model.conversation import Conversation, Message, MessageKind, TouchedFile
 from recall.model.text import count, one_line, shorten
-from recall.text.markdown_lines import fence_after
-from recall.text.markdown_writing import code
+from recall.text.markdown_writing import code, with_fence_closed
 
 _COMMAND_SHOWN = 300
 _FILES_SHOWN = 30
@@ -109,7 +108,7 @@ def markdown_parts(whole: WholeConversation) -> Iterator[tuple[Turn, str]]:
         if turn[0].is_tool_call:
             text = "\n".join(_call_line(conversation, call) for call in turn)
         else:
-            text = _with_fence_closed(spoken_text(turn[0]))
+            text = with_fence_closed(spoken_text(turn[0]))
         yield turn, f"{heading}\n{text}\n"
 
 
@@ -123,11 +122,3 @@ def _call_line(conversation: Conversation, call: Message) -> str:
         call.output and f"→ {code(one_line(call.output))}",
     ]
     return " ".join(filter(None, words))
-
-
-def _with_fence_closed(text: str) -> str:
-    """End a code block that a message leaves open, which would swallow the messages after it."""
-    fence = ""
-    for line in text.split("\n") if "```" in text or "~~~" in text else ():
-        fence = fence_after(line, fence)
-    return f"{text}\n{fence}" if fence else text

@@ -1,7 +1,7 @@
 """An entry as text: for the user's editor, as Markdown, and in notices."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from recall.model import times
@@ -46,7 +46,9 @@ def changes_from_editor(text: str, entry: Entry) -> Changes:
     return cast(Changes, {name: value for name, value in after.items() if value != before[name]})
 
 
-def render_entry(entry: Entry, related: Sequence[Related] = ()) -> str:
+def render_entry(
+    entry: Entry, related: Sequence[Related] = (), prepare: Callable[[str], str] = str
+) -> str:
     """Render an entry in full as Markdown, masked, for pasting into a conversation."""
     facts = {
         "Importance": entry.importance.value,
@@ -64,7 +66,7 @@ def render_entry(entry: Entry, related: Sequence[Related] = ()) -> str:
         for other in related
     ]
     texts = (
-        escape_controls(mask(text).text).strip("\n")
+        prepare(escape_controls(mask(text).text).strip("\n"))
         for text in (distinct_summary(entry), entry.details)
         if text
     )

@@ -15,8 +15,8 @@ from recall.sources.protocol import PortableLink
 
 Fingerprint = dict[str, Any]
 
-MIRRORED_FIELDS = ("importance", "category", "project_id", "agent", "observed_at")
-SHARED_FIELDS = (*MIRRORED_FIELDS, "source", "pinned", "archived_at")
+MIRRORED_FIELDS = ("importance", "category", "project_id", "agent", "observed_at", "pinned")
+SHARED_FIELDS = (*MIRRORED_FIELDS, "source", "archived_at")
 
 
 def digest(*parts: object) -> str:

@@ -221,6 +221,10 @@ class Reader(ABC):
         """List the files and folders that make up a source."""
         return (source.path,)
 
+    def ignored(self, source: Source, files: Iterable[str]) -> Iterable[str]:
+        """Pick the files that the tool's own settings leave out. Plug-ins are not asked."""
+        return ()
+
     def estimate(self, file: str) -> int:
         """Guess how many records a file holds, for the progress bar."""
         return 1

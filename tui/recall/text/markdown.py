@@ -223,8 +223,8 @@ def _headings(body: str, lines: list[str]) -> Iterator[Block]:
 
 
 def without_generated(text: str) -> str:
-    """Blank the lines that recall wrote: marked blocks and pasted context summaries."""
-    text = without_blocks(text, keep_lines=True)
+    """Blank recall's marked blocks and pasted context summaries, and claude-mem's activity."""
+    text = _without_activity(without_blocks(text, keep_lines=True))
     if "Memory Context" not in text:
         return text
     lines, in_summary = [], False
@@ -232,6 +232,18 @@ def without_generated(text: str) -> str:
         goes_on = in_summary and _SUMMARY_LINE.match(line)
         in_summary = bool(goes_on or _SUMMARY_HEADING.match(line))
         lines.append("" if in_summary else line)
+    return "\n".join(lines)
+
+
+def _without_activity(text: str) -> str:
+    if "</claude-mem-context>" not in text:
+        return text
+    lines, begun, code = text.split("\n"), None, _code_lines(text)
+    for index, line in enumerate(lines):
+        if index not in code and line.strip() == "<claude-mem-context>":
+            begun = index
+        elif begun is not None and line.strip() == "</claude-mem-context>":
+            lines[begun : index + 1], begun = [""] * (index + 1 - begun), None
     return "\n".join(lines)
 
 

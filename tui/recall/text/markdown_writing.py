@@ -3,10 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from recall.model.text import one_line
 from recall.text.markdown_lines import lines_with_code_flag
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
 # Claude Code and Gemini load the file that an `@path` names, unless it is code.
@@ -16,9 +21,12 @@ _SPECIAL = re.compile(
 )
 _CODE_OR_MENTION = re.compile(rf"{_CODE_SPAN}|(?P<name>{_MENTION})")
 _ACTIVE = re.compile(
-    rf"{_CODE_SPAN}|(?P<name>{_MENTION})|<(?=[A-Za-z/!?])|!(?=\[)"
+    rf"{_CODE_SPAN}|(?P<name>{_MENTION})|!(?=\[)"
     r"|\[(?P<label>[^\]\n<@]+)\]\((?!https?:)[^)\s]*\)"
 )
+_TAG = r"<(?!https?://[^\s<>`]*>)(?=[A-Za-z/!?])"
+# Escapes, code spans and stray backticks are matched only to be passed over.
+_HTML = re.compile(rf"\\.|(`++).*?(?<!`)\1(?!`)|`+|{_TAG}", re.DOTALL)
 
 # Mermaid reads a label as diagram syntax, then as Markdown, then as HTML, so all is escaped but
 # what is plain in all three.
@@ -57,7 +65,48 @@ def as_inert(markdown: str) -> str:
     lines = []
     for line, is_code in lines_with_code_flag(markdown):
         lines.append(line if is_code else _ACTIVE.sub(_deactivate, line))
+    return without_html("\n".join(lines))
+
+
+def self_contained(markdown: str) -> str:
+    """Keep a text from hiding itself or what follows it: close its fence, and escape its HTML."""
+    return without_html(with_fence_closed(markdown))
+
+
+def with_fence_closed(markdown: str) -> str:
+    """End a code block that is left open. One inside a list or a quote ends with that."""
+    if "```" not in markdown and "~~~" not in markdown:
+        return markdown
+    last = _parser().parse(f"{markdown}\n\nend")[-1]
+    return f"{markdown}\n{last.markup}" if last.type == "fence" else markdown
+
+
+def without_html(markdown: str) -> str:
+    """Escape each `<` that would open a tag or a comment. Code stays as it is."""
+    if not re.search(_TAG, markdown):
+        return markdown
+    lines = re.split(r"\r\n?|\n", markdown)
+    parsed = _parser().parse(markdown)
+    rows = {token.map[0] for token in parsed if token.type == "tr_open" and token.map}
+    for start, end in {
+        tuple(token.map) for token in parsed if token.type == "inline" and token.map
+    }:
+        # At the start of a line a tag opens a block, even inside a code span.
+        text = re.sub(rf"(?m)^([ \t>]*)(?={_TAG})", r"\1\\", "\n".join(lines[start:end]))
+        # A bar ends a table's cell, even inside a code span.
+        cells = re.split(r"(?<!\\)\|", text) if start in rows else [text]
+        escaped = (_HTML.sub(lambda m: "\\<" if m[0] == "<" else m[0], cell) for cell in cells)
+        lines[start:end] = "|".join(escaped).split("\n")
     return "\n".join(lines)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    """Find the blocks as a viewer will. `markdown` reads more loosely than any viewer."""
+    from markdown_it import MarkdownIt  # slow to load
+
+    unused = ["html_block", "reference", "inline", "text_join"]
+    return MarkdownIt("commonmark").enable("table").disable(unused)
 
 
 def _deactivate(found: re.Match[str]) -> str:

@@ -71,6 +71,10 @@ class AgentFiles(Reader):
             return self.files.recognizes(sample.path, parse(sample.head).front)
         return sample.path.name in self.files.names
 
+    def ignored(self, source: Source, files: Iterable[str]) -> Iterable[str]:
+        # claude-mem repeats its database in a rule file for each editor.
+        return (file for file in files if Path(file).stem == "claude-mem-context")
+
     def subfolder(self, source: Source) -> str:
         """Find the folder that a source is meant for: `web` for `web/.claude/rules`."""
         relative, names = f"/{source.path_in_project}", self.files.names

@@ -143,6 +143,8 @@ def list_files(reader: Reader, source: Source, others: Container[str] = ()) -> F
                 listing.files[str(root)] = _signature_with_wal(root)
         except OSError as error:
             listing.failed(str(root), error)
+    for path in list(reader.ignored(source, listing.files)):
+        del listing.files[path]
     return listing
 
 

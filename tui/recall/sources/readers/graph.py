@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from recall.agents.variables import absolute_path, paths_in_settings
 from recall.model.entry import Draft
 from recall.model.links import RELATED
 from recall.model.text import storable
@@ -17,16 +18,16 @@ from recall.sources.entry_limits import bullets
 from recall.sources.merge import digest
 from recall.sources.protocol import Places, Pointer, Problem, Reader, Record, Sample, Source
 from recall.sources.readers.files import count_lines, modified_at
-from recall.sources.readers.json_files import json_lines, settings_in
+from recall.sources.readers.json_files import json_lines
 from recall.sources.readers.kinds import classify
-from recall.sources.readers.project_lookup import project_around
+from recall.sources.readers.project_lookup import project_around, project_of_folder
 from recall.system.config import setting_path
-from recall.system.files import expanded
 from recall.text.dates import newest_date
-from recall.text.json_values import as_table, as_text, as_texts
+from recall.text.json_values import as_text, as_texts
 from recall.text.markdown import lead
 
 ORCHESTKIT_GRAPH = ".claude/memory/memory.json"
+_VARIABLE = "MEMORY_FILE_PATH"
 _SIGNS = re.compile(r'"type"\s*:\s*"(?:entity|relation)"|"(?:entityType|relationType)"\s*:')
 
 
@@ -43,16 +44,17 @@ class KnowledgeGraph(Reader):
         """Find the graphs that a config names. The server has no default place."""
         for path in map(setting_path, places.config.graph_files):
             yield Source(self.tool, path, project_around(path, places), path.parent, listed=True)
-        written = [(os.environ.get("MEMORY_FILE_PATH", ""), "")]
-        for project, root in places.checkouts.items():
-            for server in as_table(settings_in(root / ".mcp.json").get("mcpServers")).values():
-                variables = as_table(as_table(server).get("env"))
-                written.append((as_text(variables.get("MEMORY_FILE_PATH")), project))
-        for text, project in written:
-            if text.endswith(self.suffixes) and (text.startswith("~") or Path(text).is_absolute()):
-                path = expanded(text)
-                owner = project_around(path, places) or project or None
-                yield Source(self.tool, path, owner, path.parent)
+        named = list(paths_in_settings(_VARIABLE))
+        if exported := absolute_path(os.environ.get(_VARIABLE, "")):
+            named.insert(0, (exported, None))
+        for root in places.project_roots().values():
+            # A cloned project could name any file.
+            named += (n for n in paths_in_settings(_VARIABLE, root) if n[0].suffix in self.suffixes)
+        for path, folder in named:
+            if os.path.isfile(path):  # noqa: PTH113 (never raises)
+                is_shared = any(other != folder for same, other in named if same == path)
+                owner = project_of_folder(str(folder), places) if folder and not is_shared else None
+                yield Source(self.tool, path, project_around(path, places) or owner, path.parent)
 
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:
         return graph_records(file, source.project)

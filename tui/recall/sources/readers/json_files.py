@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from recall.agents.variables import paths_in_settings
 from recall.sources.merge import digest
 from recall.sources.protocol import Problem, Unreadable
 from recall.sources.readers.files import MAX_RECORD_CHARACTERS, MIB, open_text, read_text
+from recall.system.files import folder_from
 from recall.text import loose_json
 from recall.text.json_stream import JsonValue, SkippedJson, SkipReason, StreamOptions, read_json
 
@@ -50,6 +52,12 @@ def json_object(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise Unreadable("does not hold a JSON object: mend or remove it")
     return value
+
+
+def folders_named(variable: str, default: Path) -> list[Path]:
+    """List a tool's folder as our environment has it, and as agents' settings start the tool."""
+    given = (path for path, _ in paths_in_settings(variable))
+    return list(dict.fromkeys((folder_from(variable, default), *given)))
 
 
 def settings_in(path: Path) -> dict[str, Any]:

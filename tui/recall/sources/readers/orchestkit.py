@@ -1,4 +1,4 @@
-"""Reading orchestkit's files under `.claude/`: its graph, decision logs and chain state."""
+"""Reading orchestkit's files under `.claude/`: its graph, decision logs, chains and hand-off."""
 
 import os
 import re
@@ -14,12 +14,20 @@ from recall.sources.readers.files import count_lines, modified_at
 from recall.sources.readers.graph import graph_records
 from recall.sources.readers.json_files import json_lines, json_object
 from recall.sources.readers.kinds import classify
+from recall.sources.readers.notes import MarkdownNote
 from recall.text.dates import machine_date
 from recall.text.json_values import as_list, as_table, as_text, as_texts
-from recall.text.markdown import lead
+from recall.text.markdown import lead, sections
 from recall.text.sentences import imported_topic
 
-_PARTS = ("memory/memory.json", "memory/decisions.jsonl", "logs/decisions.jsonl", "chain")
+_PARTS = (
+    "memory/memory.json",
+    "memory/decisions.jsonl",
+    "logs/decisions.jsonl",
+    "chain",
+    "HANDOFF.md",
+)
+_HANDOFF_FACT = re.compile(r"^\*\*(Branch|When)\*\*: *(.+)", re.MULTILINE)
 _DECISION = re.compile(
     r'"content"\s*:\s*\{\s*"(?:what|why)"|^\{[^\n]*"(?:decision|summary)"\s*:', re.M
 )
@@ -43,6 +51,8 @@ class Orchestkit(Reader):
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:
         if file.name == "memory.json":
             yield from graph_records(file, source.project)
+        elif file.suffix == ".md":
+            yield from _handoff(MarkdownNote.read(file, source))
         elif file.suffix == ".json":
             yield from _chain_record(json_object(file), source.project, modified_at(file))
         else:
@@ -54,6 +64,27 @@ class Orchestkit(Reader):
 
     def estimate(self, file: str) -> int:
         return 1 if Path(file).parent.name == "chain" else count_lines(Path(file))
+
+
+def _handoff(note: MarkdownNote) -> Iterator[Record]:
+    """Read what the last session left. Each session writes the file anew, so it is one entry."""
+    text = note.document.body.strip().removeprefix("# Session Handoff").strip()
+    facts = dict(reversed(_HANDOFF_FACT.findall(text)))
+    summary = next((part.text for part in sections(text) if part.title == "Summary"), "")
+    written = machine_date(facts.get("When")) or modified_at(note.file)
+    category, importance = classify("hand-off")
+    draft = Draft(
+        topic=" · ".join(filter(None, ("Session hand-off", facts.get("Branch")))),
+        summary=lead(summary or text),
+        details=text,
+        project_id=note.source.project,
+        category=category,
+        importance=importance,
+        created_at=written,
+        updated_at=written,
+    )
+    if text:
+        yield Record("", draft, 1)
 
 
 def _decisions(file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:

@@ -11,11 +11,12 @@ from recall.sources.readers.markdown_folders import BasicMemory, MarkdownFolder
 from recall.sources.readers.memory_bank import MemoryBank
 from recall.sources.readers.orchestkit import Orchestkit
 from recall.sources.readers.plugins import PluginReader, load_plugins
+from recall.sources.readers.serena import Serena
 from recall.sources.readers.shared_folder import SharedFolder
 
 _BUILT_IN: tuple[Reader, ...] = (
     SharedFolder(),
-    *AGENT_FILES.values(),
+    *(AGENT_FILES | {"serena": Serena()}).values(),
     MemoryBank(),
     DecisionRecords(),
     Orchestkit(),

@@ -2,20 +2,23 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from recall.model.entry import Draft, Importance
+from recall.model.entry import Draft, Entry, Importance
 from recall.model.errors import InvalidInput
 from recall.model.text import storable
 from recall.model.times import now
 from recall.sources.entry_limits import bullets
-from recall.sources.merge import digest
+from recall.sources.merge import digest, state_of
 from recall.sources.protocol import MAX_UID, Places, PortableEntry, Problem, Unreadable
 from recall.sources.readers.files import MAX_RECORD_CHARACTERS, open_text
 from recall.sources.readers.kinds import classify, importance_named
+from recall.sources.sync.match_entries import other_version_uid
+from recall.sources.sync.read import IdentitySet
 from recall.text.dates import AmbiguousDate, parse_date, shows_day_first
 from recall.text.front_matter import split_names
 
@@ -57,23 +60,80 @@ def is_table(path: Path) -> bool:
 
 
 def table_entries(
-    path: Path, project: str | None, places: Places, day_first: bool | None = None
+    path: Path,
+    project: str | None,
+    places: Places,
+    stored: Callable[[str], Entry | None],
+    day_first: bool | None = None,
 ) -> Iterator[PortableEntry | Problem]:
-    """Yield an entry for each row. Its text serves as its uid, so a second import adds nothing."""
+    """Yield an entry for each row. `stored` finds an entry by uid, so no row is added twice."""
     header = _find_header(path)
     if header is None:
         raise Unreadable("has no header row: name a column topic or summary")
     if day_first is None:
         day_first = _date_order(path, header)
-    for row in _rows(path, header):
-        if isinstance(row, Problem):
-            yield row
-            continue
-        line, cells = row
-        try:
-            yield PortableEntry(_draft(cells, header, project, places, day_first))
-        except InvalidInput as error:
-            yield Problem(str(path), line, f"{error}; the row was skipped")
+    with closing(IdentitySet()) as met:
+        uids = _Uids(stored, met)
+        for row in _rows(path, header):
+            if isinstance(row, Problem):
+                yield row
+                continue
+            line, cells = row
+            try:
+                draft = _draft(cells, header, project, places, day_first)
+            except InvalidInput as error:
+                yield Problem(str(path), line, f"{error}; the row was skipped")
+                continue
+            if "uid" in header.columns and cells[header.columns["uid"]]:
+                yield PortableEntry(draft)
+            else:
+                yield from uids.settle(draft, digest(draft.uid, *sorted(_titled(cells, header))))
+        yield from uids.rest()
+
+
+class _Uids:
+    """Tells apart rows of the same text. One has the text's uid, and the others their whole row's.
+
+    The text's uid stays with the row that its entry came from, however the file is sorted.
+    """
+
+    def __init__(self, stored: Callable[[str], Entry | None], met: IdentitySet) -> None:
+        self._stored, self._met = stored, met
+        self._unsure: list[tuple[Draft, str]] = []
+
+    def settle(self, draft: Draft, row_uid: str) -> Iterator[PortableEntry]:
+        if not self._met.add(row_uid):
+            return  # the same row again
+        entry = None if draft.uid in self._met else self._stored(draft.uid)
+        if self._stored(row_uid):
+            yield PortableEntry(replace(draft, uid=row_uid))
+        elif entry and not _came_from(entry, draft):
+            self._unsure.append((draft, row_uid))  # it was changed, unless a later row is the one
+        else:
+            yield self._named(draft, row_uid)
+
+    def rest(self) -> Iterator[PortableEntry]:
+        return (self._named(*row) for row in self._unsure)
+
+    def _named(self, draft: Draft, row_uid: str) -> PortableEntry:
+        if self._met.add(draft.uid):
+            return PortableEntry(draft)
+        # The first release kept a row with other details as another version of the first.
+        version = (first := self._stored(draft.uid)) and other_version_uid(first, state_of(draft))
+        if version and self._stored(version) and self._met.add(version):
+            row_uid = version
+        return PortableEntry(replace(draft, uid=row_uid))
+
+
+def _came_from(entry: Entry, draft: Draft) -> bool:
+    ours, theirs = state_of(entry), state_of(draft)
+    return set(theirs.pop("tags")) <= set(ours["tags"]) and theirs.items() <= ours.items()
+
+
+def _titled(cells: list[str], header: _Header) -> Iterator[tuple[str, str]]:
+    """Pair each filled cell with its column's title. Row numbers say nothing."""
+    pairs = zip((title.strip().lower() for title in header.titles), cells, strict=False)
+    return ((title, cell) for title, cell in pairs if cell and title not in ("", "id"))
 
 
 def _find_header(path: Path) -> _Header | None:
@@ -131,19 +191,29 @@ def _holds_an_entry(cells: list[str], header: _Header) -> bool:
 def _date_order(path: Path, header: _Header) -> bool | None:
     """Tell whether days come first: one date such as 25/12/2026 settles it. Refuse if in doubt."""
     indexes = [header.columns[field] for field in _DATES if field in header.columns]
-    doubt = None
+    doubt, shown = None, dict[bool, str]()
     for row in _rows(path, header) if indexes else ():
-        for text in () if isinstance(row, Problem) else (row[1][index] for index in indexes):
-            if (order := shows_day_first(text)) is not None:
-                return order
+        if isinstance(row, Problem):
+            continue
+        for text in (row[1][index] for index in indexes):
+            order = shows_day_first(text)
+            if order in shown or (shown and order is None):
+                continue
             try:
                 parse_date(text)
-            except InvalidInput as error:
-                if isinstance(error, AmbiguousDate) and not isinstance(row, Problem):
-                    doubt = doubt or f"has a date in line {row[0]} where {error}"
-    if doubt:
-        raise Unreadable(f"{doubt}: import it with --dates day-first or --dates month-first")
-    return None
+            except AmbiguousDate as error:
+                doubt = doubt or f"has a date in line {row[0]} where {error}"
+            except InvalidInput:
+                pass  # reported with its row
+            else:
+                shown |= {} if order is None else {order: f"'{text}' in line {row[0]}"}
+    if len(shown) > 1:
+        doubt = (
+            f"mixes dates with the day first ({shown[True]}) and the month first ({shown[False]})"
+        )
+    elif shown or not doubt:
+        return next(iter(shown), None)
+    raise Unreadable(f"{doubt}: import it with --dates day-first or --dates month-first")
 
 
 def _draft(

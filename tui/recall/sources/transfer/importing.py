@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from recall.model.errors import InvalidInput
@@ -212,7 +213,9 @@ def _read(
         yield from read_export(file, source.project)
     elif source.tool == CSV:
         project = options.project if options.place else source.project
-        yield from table_entries(file, project, places, options.day_first)
+        yield from table_entries(
+            file, project, places, partial(entries.by_uid, db), options.day_first
+        )
     elif source.tool == BACKUP:
         with foreign_db.open_store_copy(file) as other:
             everything = entries.each(other, Filters(archived=Archived.INCLUDE))
