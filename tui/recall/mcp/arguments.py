@@ -1,5 +1,9 @@
 """The arguments of each tool. Their descriptions are what an agent reads."""
 
+import ast
+import json
+import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -9,6 +13,7 @@ from recall.model.errors import InvalidInput
 from recall.system.config import MIN_BUDGET
 
 MAX_HITS = 1_000
+_LIST_STARTS = ('["', "['")
 
 
 def _no_flag(value: Any) -> Any:
@@ -17,8 +22,36 @@ def _no_flag(value: Any) -> Any:
     return value
 
 
+def _decoded(value: Any) -> Any:
+    """Decode a list or a null that was sent as text, in JSON's spelling or Python's."""
+    if isinstance(value, str):
+        text = value.strip()
+        if text in ("null", "None"):
+            return None
+        if text[:1] + text[-1:] in ("[]", '""'):
+            for decode in (json.loads, ast.literal_eval):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                    return _decoded(decode(text))
+    return value
+
+
 def _as_list(value: Any) -> Any:
-    return value.split(",") if isinstance(value, str) else value
+    """Also take a lone item, items between commas, and a list's text inside another list."""
+    match value:
+        case [str(only)] if only.startswith(_LIST_STARTS):
+            return inner if isinstance(inner := _decoded(only), list) else value
+        case str() if value.lstrip().startswith(_LIST_STARTS):
+            raise ValueError("it should be a list, and this text is not valid JSON")
+        case str():
+            items = re.sub(r"^\s*\[([^\],]*,[^\]]*)\]\s*$", r"\1", value, count=1).split(",")
+            return [item.strip() for item in items if item.strip()]
+        case int():
+            return [value]
+    return value
+
+
+def _is_text(annotation: Any) -> bool:
+    return annotation in (str, str | None)
 
 
 def _lower_case(value: Any) -> Any:
@@ -26,7 +59,8 @@ def _lower_case(value: Any) -> Any:
 
 
 Id = Annotated[int, Field(ge=0, le=MAX_ID), BeforeValidator(_no_flag)]
-Tags = Annotated[list[str], BeforeValidator(_as_list)]
+Ids = Annotated[list[Id], BeforeValidator(_as_list)]
+Tags = Annotated[list[Annotated[str, Field(coerce_numbers_to_str=True)]], BeforeValidator(_as_list)]
 Level = Annotated[Literal["strategic", "operational", "tactical"], BeforeValidator(_lower_case)]
 
 _LEVELS = (
@@ -40,6 +74,12 @@ class Arguments(BaseModel):
 
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
+        # Some hosts and models send every value as text.
+        given = given | {
+            name: _decoded(given[name])
+            for name, field in cls.model_fields.items()
+            if name in given and not _is_text(field.annotation)
+        }
         # Some hosts send null for every argument that the agent left out.
         try:
             return cls.model_validate({k: v for k, v in given.items() if v is not None})
@@ -155,7 +195,7 @@ class UpdateArguments(Arguments):
     importance: Level | None = None
     category: str | None = None
     archived: bool | None = None
-    related_to: list[Id] = Field([], max_length=MAX_HITS, description="Ids to link as related.")
+    related_to: Ids = Field([], max_length=MAX_HITS, description="Ids to link as related.")
 
 
 class LinkArguments(Arguments):
