@@ -12,9 +12,12 @@ import pyte
 
 
 class Terminal:
-    """`options` go to Popen, and can connect stdin or stdout to something else."""
+    """`options` go to Popen, and can connect stdin or stdout to something else.
 
-    def __init__(self, command, size=(160, 45), **options):
+    A terminal that is not `controlling` sends no SIGHUP when it goes away.
+    """
+
+    def __init__(self, command, size=(160, 45), controlling=True, **options):
         self.screen = pyte.Screen(*size)
         self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
@@ -25,7 +28,7 @@ class Terminal:
             command,
             **{"stdin": slave, "stdout": slave, "stderr": slave, "env": os.environ} | options,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(slave, termios.TIOCSCTTY, 0),
+            preexec_fn=lambda: controlling and fcntl.ioctl(slave, termios.TIOCSCTTY, 0),
         )
         self._slave = slave
 
@@ -47,6 +50,17 @@ class Terminal:
         moment = time.perf_counter()
         os.write(self._master, keys.encode())
         return moment
+
+    def pour(self, data):
+        """Send any amount of any bytes, reading meanwhile so that neither side is stuck."""
+        for start in range(0, len(data), 2048):
+            os.write(self._master, data[start : start + 2048])
+            list(self.paints(quiet=0))
+
+    def hang_up(self):
+        nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nothing, self._master)
+        os.close(nothing)
 
     def paints(self, quiet=0.05):
         """Show what comes until a pause of `quiet` seconds, yielding each piece's time of arrival.

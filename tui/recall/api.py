@@ -50,7 +50,7 @@ class Memory:
         project: str | None = None,
     ) -> Entry:
         """Store a new entry, with its secrets masked. Without `project` it is global."""
-        with self._workspace.explaining_errors():
+        with self._workspace.operation(writes=True):
             draft = Draft(
                 topic=topic,
                 summary=summary,
@@ -64,19 +64,19 @@ class Memory:
 
     def get(self, entry_id: int) -> Entry:
         """Return an entry, archived or not."""
-        with self._workspace.explaining_errors():
+        with self._workspace.operation():
             return entries.get(self._workspace, entry_id)
 
     def search(self, query: str = "", *, project: str | None = None, limit: int = 20) -> list[Hit]:
         """Return the best hits for a query, or the newest entries for none."""
-        with self._workspace.explaining_errors():
+        with self._workspace.operation():
             return find.search(self._workspace, _view(query, project), max(limit, 0)).hits
 
     def context(
         self, query: str = "", *, project: str | None = None, budget: int | None = None
     ) -> str:
         """Return the importance-grouped summary, within `budget` tokens."""
-        with self._workspace.explaining_errors():
+        with self._workspace.operation():
             return context.summary(self._workspace, _view(query, project), budget=budget).text
 
 

@@ -11,6 +11,7 @@ from recall.cli.options import (
     QueryCommand,
     configured,
     filter_options,
+    only_looks,
 )
 from recall.model.view import Filters, Scope, View
 
@@ -54,7 +55,9 @@ def demo_command() -> None:
 def _browse(path: Path, view_for: Callable[[str], View], printing: bool) -> object:
     from recall.ui.launch import run_screen
 
-    result = run_screen(path, configured()[1], Path.cwd(), view_for, printing)
+    result = run_screen(
+        path, configured()[1], Path.cwd(), view_for, printing, spare_backup=only_looks()
+    )
     if result is None or isinstance(result, str):
         return result
     from recall.ui.screens.sync import Reopen

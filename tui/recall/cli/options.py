@@ -29,12 +29,25 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 _ACCESS_WAIT = 0.5  # an access is not worth keeping a reader waiting for longer
+_LOOKING = (
+    *(None, "browse", "search", "show", "tags", "context", "stats", "conversations", "read"),
+    *("resume", "log", "load", "inspect", "export", "ask", "check", "stale", "history", "viz"),
+    "status",
+)
+_WRITING_OPTIONS = ("rename", "remove", "fix", "dismissed")
 _LARGEST_LIMIT = 10**9  # as good as any larger one, and safe to compute with
 
 
 def given_store() -> str | None:
     """Return the value of --db, if it was given."""
     return click.get_current_context().find_root().params.get("db")
+
+
+def only_looks() -> bool:
+    """Tell whether a backup must stay as it is: it was named by --db, and not in order to write."""
+    context = click.get_current_context()
+    looks = context.find_root().invoked_subcommand in _LOOKING
+    return bool(given_store()) and looks and not any(map(context.params.get, _WRITING_OPTIONS))
 
 
 def configured() -> tuple[Path, Config]:
@@ -57,7 +70,7 @@ def opened(*, create: bool = True, dry_run: bool = False) -> Iterator[Workspace]
         with dry_run_copy(path, config) as workspace:
             yield workspace
         return
-    with open_workspace(path, config, create=create) as workspace:
+    with open_workspace(path, config, create=create, spare_backup=only_looks()) as workspace:
         if backup := workspace.upgrade_backup:
             notice(f"Upgraded {path.name}, after backing it up to {backup}.")
         yield workspace

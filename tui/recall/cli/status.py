@@ -16,6 +16,7 @@ from recall.cli.console import (
 from recall.cli.options import (
     configured,
     json_option,
+    only_looks,
 )
 from recall.model.text import count, one_line
 
@@ -55,7 +56,7 @@ def status_command(repair: bool, as_json: bool) -> None:
             notice("Rebuilt the index.")
     if path.is_file() and path.stat().st_size > _SLOW_FROM_BYTES:
         notice("Reading the whole store…")
-    status = status_at(salvaged.path if salvaged else path, config, Path.cwd())
+    status = status_at(salvaged.path if salvaged else path, config, Path.cwd(), only_looks())
     if as_json:
         print_json(status.to_json() | _salvage_json(salvaged))
     else:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from recall.agents.agent import Agent, TranscriptPlace
 from recall.agents.registry import AGENTS
 from recall.model.conversation import SOURCE_NAME, ReadState
+from recall.model.errors import saying_what_was_done
 from recall.model.progress import Progress
 from recall.model.text import count, storable
 from recall.sources.protocol import Problem, Source
@@ -153,12 +154,18 @@ def _take_in(
     unread = total_size(found) - sum(each.before.offset for each in due)
     is_much = len(due) > 1 and unread > _BYTES_WORTH_A_PROCESS
     file, locate = file_of(db), Locator(db).locate
-    progress.begin("Reading conversations", "Stopped. The next sync goes on from here.")
+    progress.begin("Reading conversations", "Stopped.")
     load_indexer = partial(import_module, "recall.search.conversations")
     readings = (
         map_aside(read_news, due, load_indexer) if is_much else (read_news(each) for each in due)
     )
-    with closing(readings):
+    saved = 0
+
+    def so_far() -> str:
+        done = f"{saved:,} of {count(len(due), 'transcript')}"
+        return f"It had read {done} by then, and the next sync goes on from there."
+
+    with saying_what_was_done(so_far), closing(readings):
         for batch in _batches(due, readings, progress):
             # An agent deletes a transcript only after days, so no fsync is needed here.
             with file.transaction(wait, derived=True):
@@ -167,6 +174,7 @@ def _take_in(
                         outcome.effects[effect] += 1
                     for line, message in _problems(news):
                         outcome.note(Problem(storable(str(each.place.path)), line, message))
+            saved += len(batch)
             if is_much:
                 from recall.search.conversations import index_some
 

@@ -102,6 +102,7 @@ def index_batch(
     batch = encode_entries(pending, seen.slots, state.tokens)
     postings, words = sorted(batch.postings.items()), sorted(batch.words.items())
     index.widen_cache(db)
+    index.clear_leftovers(db, wait)
     with db.transaction(wait, derived=True):
         if index.state(db)[:2] != seen[:2]:
             return True  # another process got there first

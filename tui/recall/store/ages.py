@@ -10,6 +10,7 @@ from recall.store import metadata
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.filters import IS_INSTRUCTION, where
 from recall.store.steps import batches, step
+from recall.store.turns import give_way
 
 _IS_ENTITY = (
     "coalesce(r.origin_tool = 'mcp-graph'"
@@ -73,6 +74,7 @@ def last_used(db: Database, ids: Sequence[int]) -> dict[int, str | None]:
 def set_last_used(db: Database, moments: Mapping[int, str | None]) -> None:
     """Set when each entry was last used."""
     for batch in batches(list(moments.items())):
+        give_way(db)
         with db.transaction():
             db.executemany(
                 "UPDATE memory_entries SET last_accessed_at = :at WHERE id = :id",

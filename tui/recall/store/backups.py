@@ -1,6 +1,7 @@
 """Consistent copies of the store, made while others may be writing to it."""
 
 import glob
+import json
 import os
 import sqlite3
 from contextlib import closing, suppress
@@ -12,8 +13,11 @@ from recall.store.connection import Database, translate_errors
 from recall.system.files import default_backup_path
 
 
-def copy_database(source: sqlite3.Connection, target: Path) -> None:
-    """Copy a database atomically to a file that only its owner can read."""
+def copy_database(source: sqlite3.Connection, target: Path, *, mark: bool = False) -> None:
+    """Copy a database atomically to a file that only its owner can read.
+
+    With `mark`, the copy of a store records its own path, by which it is known for a backup.
+    """
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -21,6 +25,10 @@ def copy_database(source: sqlite3.Connection, target: Path) -> None:
         with translate_errors(target), closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+            if mark:
+                sql = "INSERT OR REPLACE INTO recall_settings VALUES ('written_to', ?)"
+                copy.execute(sql, (json.dumps(str(target.resolve())),))
+                copy.commit()
         draft.replace(target)
     except OSError as error:
         raise StoreError(
@@ -36,7 +44,7 @@ def backup(db: Database, target: Path | None = None) -> Path:
     target = (target or default_backup_path(db.path)).absolute()
     if target.exists():
         raise InvalidInput(f"{target} exists already: choose another name.")
-    copy_database(db, target)
+    copy_database(db, target, mark=True)
     with suppress(StoreError), db.transaction(wait=2):
         known = metadata.get_setting(db, "backups") or []
         metadata.set_setting(db, "backups", sorted({*known, str(target)}))

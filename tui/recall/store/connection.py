@@ -3,19 +3,31 @@
 import json
 import re
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from recall.model.errors import Interrupted, InvalidInput, RecallError, StoreBusy, StoreError
+from recall.model.errors import (
+    Interrupted,
+    InvalidInput,
+    RecallError,
+    StoreBusy,
+    StoreError,
+    StoreReplaced,
+)
 from recall.store import specwright
+from recall.store.file_watch import FileWatch
 
 T = TypeVar("T")
 
 # With `json_list(values)` as its argument: any number of values for one placeholder.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 _GARBLED = re.compile(r"malformed|no such (table|column)|table \S+ has no column")
+# SQLite's own waiting slows to a try every 100 ms, which would miss the pauses between turns.
+_RETRY_SECONDS = 0.008
+_READ_ONLY = "is read-only: make it writable, or work on a copy."
 
 
 def json_list(values: Iterable[object]) -> str:
@@ -28,13 +40,18 @@ class Database(sqlite3.Connection):
 
     path: Path
     read_only = False
+    why_read_only = _READ_ONLY
+    is_backup = False  # one that is only looked at, and so is read-only
     private_copy = False  # of a read-only file, so that it can be migrated and indexed
     upgrade_backup: Path | None = None  # set if it was this connection that upgraded the file
     wait = 30.0
+    beside: "Database | None" = None  # the store's conversations file, once that is open
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._writing = False
+        self._watch: FileWatch | None = None
+        self._merged_changes = 0
         self._attached: dict[Callable[[], Any], Any] = {}
 
     def rows(self, sql: str, *arguments: object) -> list[Any]:
@@ -57,11 +74,35 @@ class Database(sqlite3.Connection):
         instance: T = self._attached[make]
         return instance
 
+    def watch_files(self) -> None:
+        self.value("PRAGMA schema_version")  # the log is made by the first read
+        self._watch = FileWatch(self.path)
+
+    def is_replaced(self, beside: bool = True) -> bool:
+        """Tell whether the file at the path, or the one `beside` it, is no longer the open one."""
+        files = (self, self.beside) if beside else (self,)
+        return any(db and db._watch and db._watch.is_replaced() for db in files)
+
+    def merge_log(self, *, anyones: bool = False) -> None:
+        """Move this connection's writes from the log into the file, unless others are at work.
+
+        A log that is left full is lost when the file is moved, and ruins a backup put in its place.
+        """
+        if self.beside:
+            self.beside.merge_log(anyones=anyones)
+        with suppress(sqlite3.Error):  # the writes are safe in the log
+            is_due = anyones or self.total_changes != self._merged_changes
+            self._merged_changes = self.total_changes
+            if is_due and not self.read_only and self._watch and self._watch.has_unmerged_log():
+                with self.waiting(0):
+                    self.rows("PRAGMA wal_checkpoint(PASSIVE)")  # this part holds up no writer
+                    self._watch.touch_log()
+                    self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
-        """Close the connection, and whatever is attached to it that can be closed."""
-        for instance in self._attached.values():
-            if hasattr(instance, "close"):
-                instance.close()
+        self.merge_log(anyones=self.is_replaced())
+        if self.beside:
+            self.beside.close()
         super().close()
 
     def before_writing(self) -> None:
@@ -78,13 +119,12 @@ class Database(sqlite3.Connection):
             yield
             return
         if self.read_only and not (derived and self.private_copy):
-            raise StoreError(f"{self.path} is read-only: make it writable, or work on a copy.")
+            raise StoreError(f"{self.path} {self.why_read_only}")
         with translate_errors(self.path):
             self.execute(f"PRAGMA synchronous = {'NORMAL' if derived else 'FULL'}")
             try:
-                # A transaction that reads first and writes later fails without waiting.
-                with self.waiting(self.wait if wait is None else wait):
-                    self.execute("BEGIN IMMEDIATE")
+                self._begin(self.wait if wait is None else wait)
+                self._refuse_if_replaced()
                 self._writing = True
                 self.before_writing()
                 yield
@@ -92,6 +132,28 @@ class Database(sqlite3.Connection):
             finally:
                 self._writing = False
                 self._roll_back()
+        self._refuse_if_replaced()
+
+    def _begin(self, wait: float) -> None:
+        deadline = time.monotonic() + wait
+        with self.waiting(min(wait, _RETRY_SECONDS)):
+            while not self.in_transaction:
+                try:
+                    # A transaction that reads first and writes later fails without waiting.
+                    self.execute("BEGIN IMMEDIATE")
+                except sqlite3.OperationalError as error:
+                    is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                    if not is_busy or time.monotonic() >= deadline:
+                        raise
+
+    def _refuse_if_replaced(self) -> None:
+        if self.read_only or not (watch := self._watch):
+            return
+        if watch.has_moved() or (self.in_transaction and watch.looks_overwritten()):
+            raise StoreReplaced(
+                f"{self.path} was deleted, moved or replaced in the middle of a write: "
+                "look at what it holds now, and try again."
+            )
 
     @contextmanager
     def waiting(self, seconds: float) -> Iterator[None]:
@@ -161,10 +223,11 @@ def _explain(error: sqlite3.Error, path: Path) -> RecallError | None:
             return StoreError(f"The disk that holds {path} is full: free some space and try again.")
         case sqlite3.SQLITE_IOERR:
             return StoreError(
-                f"{path} could not be read or written ({error}): check that the disk is not full."
+                f"{path} could not be read or written ({error}): "
+                "check that the disk is not full, and that no limit on file sizes is set."
             )
         case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
-            return StoreError(f"{path} is read-only: make it writable, or work on a copy.")
+            return StoreError(f"{path} {_READ_ONLY}")
         case sqlite3.SQLITE_CANTOPEN:
             return StoreError(f"{path} cannot be opened: check the path and its permissions.")
         case sqlite3.SQLITE_ERROR if _GARBLED.match(str(error)):

@@ -16,6 +16,8 @@ from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.entries import entry_from
 from recall.store.filters import ALWAYS, Condition, in_scope
 from recall.store.metadata import note_change
+from recall.store.steps import batches
+from recall.store.turns import each_in_turns
 
 _REVISIONS = """
     SELECT v.id, v.step_id, v.entry_id, s.at, s.kind, s.name, v.before,
@@ -88,6 +90,10 @@ def of_step(db: Database, step_id: int) -> list[Revision]:
     return _select(db, Condition("v.step_id = ?", (step_id,)))
 
 
+def has_changes(db: Database, step_id: int) -> bool:
+    return bool(_select(db, Condition("v.step_id = ?", (step_id,)), limit=1))
+
+
 def by_ids(db: Database, revision_ids: Sequence[int]) -> list[Revision]:
     return _select(db, Condition(f"v.id {IN_LIST}", (json_list(revision_ids),)))
 
@@ -101,10 +107,13 @@ def unreviewed_entries(db: Database, scope: Scope) -> int:
 
 def mark_reviewed(db: Database, revision_ids: Sequence[int], *, reviewed: bool = True) -> None:
     """Take revisions out of the inbox, or put them back."""
-    with db.transaction():
+
+    def mark(some: Sequence[int]) -> None:
         sql = f"UPDATE recall_revisions SET unreviewed = ? WHERE id {IN_LIST}"
-        db.execute(sql, (not reviewed, json_list(revision_ids)))
+        db.execute(sql, (not reviewed, json_list(some)))
         note_change(db)
+
+    each_in_turns(db, batches(revision_ids), mark)
 
 
 def was_revised(db: Database, entry_id: int) -> bool:

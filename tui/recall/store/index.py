@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from recall.store.connection import Database, json_list
+from recall.store.turns import delete_some, give_way, take_turns
 
 # A term's postings are one blob for each block of slots, so an append rewrites only a little.
 BLOCK_SLOTS = 8192
@@ -116,13 +117,34 @@ def append(
 
 
 def reset(db: Database, wait: float | None = None, table: str = "recall_entries") -> None:
-    """Empty the index. It is built again from the rows of `table` when it is next needed."""
+    """Empty the index. It is built again from the rows of `table` when it is next needed.
+
+    Nothing reads the postings of an index without slots, so those can go in turns afterwards.
+    Inside a transaction, that is left to `clear_leftovers`, which comes before any indexing.
+    """
     with db.transaction(wait, derived=True):
-        for own in ("recall_slots", "recall_postings", "recall_words", "recall_pending"):
-            db.execute(f"DELETE FROM {own}")
-        db.execute("INSERT INTO recall_phrases(recall_phrases) VALUES ('delete-all')")
+        db.execute("DELETE FROM recall_slots")
+        db.execute("DELETE FROM recall_pending")
         db.execute(f"INSERT INTO recall_pending(entry_id) SELECT id FROM {table}")
         db.execute("UPDATE recall_state SET index_epoch = index_epoch + 1, index_slots = 0")
+    if not db.in_transaction:
+        give_way(db)
+        clear_leftovers(db, wait)
+
+
+def clear_leftovers(db: Database, wait: float | None = None) -> None:
+    """Delete what an emptied index still holds, unless another process has begun to fill it."""
+
+    def clear_some() -> bool:
+        if state(db).slots:
+            return False
+        if delete_some(db, "recall_postings") or delete_some(db, "recall_words", "word"):
+            return True
+        db.execute("INSERT INTO recall_phrases(recall_phrases) VALUES ('delete-all')")
+        return False
+
+    if not state(db).slots:
+        take_turns(db, clear_some, wait=wait, derived=True)
 
 
 def records_from(db: Database, first_slot: int) -> bytes:
@@ -146,7 +168,7 @@ def postings_of(db: Database, terms: Sequence[str], slots: int) -> list[bytes]:
         "SELECT postings FROM json_each(?) b CROSS JOIN json_each(?) t"
         " CROSS JOIN recall_postings ON block = b.value AND term = t.value"
     )
-    return db.column(sql, str([*range(slots // BLOCK_SLOTS + 1)]), json_list(terms))
+    return db.column(sql, str([*range(-(-slots // BLOCK_SLOTS))]), json_list(terms))
 
 
 def words_starting(db: Database, prefix: str, limit: int = -1) -> list[tuple[str, str]]:
@@ -172,4 +194,4 @@ def phrase_slots_csv(db: Database, phrases: Iterable[tuple[str, bool]]) -> str:
     """
     quoted = ('"' + terms.replace('"', '""') + ('"*' if open_ else '"') for terms, open_ in phrases)
     sql = "SELECT group_concat(rowid) FROM recall_phrases WHERE recall_phrases MATCH ?"
-    return db.value(sql, " OR ".join(quoted)) or ""
+    return (state(db).slots and db.value(sql, " OR ".join(quoted))) or ""

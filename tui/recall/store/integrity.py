@@ -6,8 +6,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from recall.store import metadata, migrations
-from recall.store.connection import Database, translate_errors
+from recall.store.connection import Database, json_list, translate_errors
 from recall.store.opening import connect_without_writing
+from recall.store.steps import batches
+from recall.store.turns import each_in_turns
 
 _MAX_FAULTS = 3
 _OBJECTS = "SELECT name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'"
@@ -80,12 +82,14 @@ def derived_data_faults(db: Database) -> list[str]:
 
 def rebuild_derived_data(db: Database) -> None:
     """Recompute the copied columns and the counters from the core tables."""
+    copy = "INSERT INTO recall_copy SELECT value FROM json_each(?)"
+    ids = db.column("SELECT id FROM memory_entries")
+    each_in_turns(db, batches(ids), lambda some: db.execute(copy, (json_list(some),)))
     with db.transaction():
         for statement in (
             "DELETE FROM recall_entries WHERE id NOT IN (SELECT id FROM memory_entries)",
             f"INSERT INTO recall_entries({_COPIED}) SELECT * FROM recall_copies"
             " WHERE id NOT IN (SELECT id FROM recall_entries)",
-            "INSERT INTO recall_copy SELECT id FROM memory_entries",
             "DELETE FROM recall_counts",
             "INSERT INTO recall_counts SELECT * FROM recall_true_counts",
             "DELETE FROM recall_tag_counts",

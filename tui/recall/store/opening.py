@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from recall.codebase.globs import scope_covers
 from recall.model.errors import NoStore, StoreBusy, StoreError
-from recall.store import migrations, specwright
+from recall.store import metadata, migrations, specwright
 from recall.store.connection import Database, damaged_error, translate_errors
 from recall.text.file_mentions import names_path
 
@@ -34,20 +34,56 @@ def open_store(path: Path, *, create: bool = True, wait: float = 30.0) -> Iterat
         yield db
 
 
-def connect(path: Path, *, create: bool = True, wait: float = 30.0) -> Database:
-    """Connect to a store, creating or migrating it. `wait` is the seconds to wait for a lock."""
+def connect(
+    path: Path, *, create: bool = True, wait: float = 30.0, spare_backup: bool = False
+) -> Database:
+    """Connect to a store, creating or migrating it. `wait` is the seconds to wait for a lock.
+
+    With `spare_backup`, a backup is opened read-only.
+    """
     path = path.absolute()
     ensure_file(path, create)
     with translate_errors(path):
+        if spare_backup and _is_backup(path):
+            db = _connect_read_only(path, wait)
+            db.is_backup = True
+            db.why_read_only = "is a backup: 'recall import' merges it back, or work on a copy."
+            return db
         if not is_writable(path):
             return _connect_read_only(path, wait)
         db = connect_as(Database, path, "mode=rw", wait)
         with closed_on_failure(db):
             _make_current(db)
+            db.watch_files()
             if specwright.schema_changed(db):
                 with suppress(StoreBusy), db.transaction(wait=0):
                     pass  # every transaction begins by repairing specwright's index
         return db
+
+
+def connect_if_there(path: Path, spare_backup: bool) -> Database:
+    """Connect to a store or, where it has gone, to an empty stand-in that refuses writes.
+
+    Making a new file merely to read it would get in the way of whoever is putting a backup back.
+    """
+    with suppress(NoStore):
+        return connect(path, create=False, spare_backup=spare_backup)
+    db = connect_as(Database, path.absolute(), "mode=memory", 0)
+    migrations.migrate(db)
+    db.read_only, db.why_read_only = True, "is gone: put it back, or add an entry to start anew."
+    db.watch_files()
+    return db
+
+
+def _is_backup(path: Path) -> bool:
+    """Tell a backup by its name, or by its lying where it was written. A copy of one is a store."""
+    if path.suffix == ".bak":
+        return bool(path.stat().st_size)
+    if Path(f"{path.resolve()}-wal").exists():
+        return False
+    with suppress(sqlite3.Error, ValueError), closing(connect_without_writing(path)) as db:
+        return bool(metadata.get_setting(db, "written_to") == str(path.resolve()))
+    return False
 
 
 def ensure_file(path: Path, create: bool) -> None:
@@ -152,6 +188,7 @@ def _connect_read_only(path: Path, wait: float) -> Database:
         with closed_on_failure(db):
             _make_current(db)
     db.read_only = True
+    db.watch_files()
     return db
 
 

@@ -9,7 +9,6 @@ from recall.model.secrets import mask
 from recall.model.text import storable
 from recall.store import entries, rows, steps, writing
 from recall.store.connection import IN_LIST, Database, json_list
-from recall.store.steps import step
 
 
 def rename(db: Database, actor: Actor, old: str, new: str) -> Retagged:
@@ -32,9 +31,7 @@ def _replace(db: Database, actor: Actor, old: str, new: str | None) -> Retagged:
         raise NotFound(f"No entry has the tag '{old}': 'recall tags --all' lists those in use.")
     new_id = rows.known_tag(db, new) if new else None
     if new and new_id == old_id:
-        with step(db, actor) as current:
-            rows.respell_tag(db, new)
-        return Retagged(current.id, len(ids))
+        return Retagged(_respell(db, actor, new, ids), len(ids))
     merged = bool(_tagged_ids(db, new_id))
     old = db.value("SELECT CAST(name AS TEXT) FROM memory_tags WHERE id = ?", old_id)
 
@@ -51,6 +48,16 @@ def _replace(db: Database, actor: Actor, old: str, new: str | None) -> Retagged:
         new_id = rows.known_tag(db, new) if new else None
         db.execute("INSERT INTO recall_tag_renames VALUES (?, ?, ?)", (old_id, new_id, step_id))
     return Retagged(step_id, len(ids), merged)
+
+
+def _respell(db: Database, actor: Actor, name: str, ids: Sequence[int]) -> int | None:
+    if db.value("SELECT 1 FROM memory_tags WHERE name = ? COLLATE BINARY", name):
+        return None
+    long_step = steps.LongStep(db, actor)
+    long_step.write(ids, lambda some: steps.record(db, some))
+    with long_step.part():
+        rows.respell_tag(db, name)
+    return long_step.id
 
 
 def _tagged_ids(db: Database, tag_id: int | None) -> list[int]:

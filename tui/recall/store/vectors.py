@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from recall.store import metadata
 from recall.store.connection import Database
+from recall.store.turns import delete_some, take_turns
 
 
 def model(db: Database) -> str | None:
@@ -14,11 +15,17 @@ def model(db: Database) -> str | None:
 
 def use_model(db: Database, name: str | None) -> None:
     """Choose a model, or None for no semantic search. Another model's vectors are deleted."""
-    with db.transaction():
-        if name != model(db):
-            db.execute("DELETE FROM recall_vectors")
-            metadata.set_setting(db, "semantic_model", name)
-            metadata.note_change(db)
+
+    def clear_some() -> bool:
+        if name and name == model(db):
+            return False
+        more = delete_some(db, "recall_vectors")
+        # While old vectors are left, there is no model that could take them for its own.
+        metadata.set_setting(db, "semantic_model", None if more else name)
+        metadata.note_change(db)
+        return more
+
+    take_turns(db, clear_some)
 
 
 def missing_count(db: Database) -> int:

@@ -7,6 +7,7 @@ and sends the browser somewhere by dismissing with a `Jump`.
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,25 +17,31 @@ from typing import Any, TypeVar
 from textual import events, getters, work
 from textual.app import App, SuspendNotSupported
 from textual.binding import Binding
+from textual.driver import Driver
+from textual.geometry import Offset
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
+from textual.widgets import Input
 from textual.worker import Worker, WorkerState
 
 from recall.model.conversation import RelatedConversation
 from recall.model.errors import Interrupted, RecallError, StoreError
 from recall.model.secrets import mask
-from recall.model.text import escape_controls
+from recall.model.text import escape_controls, without_terminal_codes
 from recall.model.view import Jump
 from recall.ui.keymap import bindings_of, keys_of
-from recall.ui.textual_internals import write_to_terminal
+from recall.ui.textual_internals import sturdy_driver, write_to_terminal
 from recall.workspace import browsing, entries, mirrored
 from recall.workspace.core import Undo
 from recall.workspace.session import Session
 
 T = TypeVar("T")
 
+# A TextArea wraps all of its text at once, which takes seconds for the largest details.
+LONGEST_TEXT = 50_000
+_LONGEST_LINE = 4_000  # the longest query, and the longest field of one line
 _POLL_SECONDS = 0.4
 _NOTICE_SECONDS = {"information": 4, "warning": 8, "error": 10}
 _UNDO = Binding("u", "app.undo", "Undo", id="app.undo", show=False, tooltip="Undo your last step")
@@ -68,6 +75,7 @@ class BaseApp(App[object]):
         self.set_keymap(keymap)
         self._undo_stack: list[tuple[Undo, str]] = []
         self._last_change: int | None = None
+        self._replacements = session.replacements
         self._last_key_at = 0.0
 
     def conversation_screen(self, start_at: RelatedConversation) -> Screen[Jump | None]:
@@ -79,10 +87,36 @@ class BaseApp(App[object]):
         self.set_interval(_POLL_SECONDS, self._poll_store)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self._last_key_at = time.monotonic()
             await self._finish_earlier_keys()
+            if isinstance(event, events.Paste) and not self._fit_paste(event):
+                return
         await super().on_event(event)
+
+    def _fit_paste(self, paste: events.Paste) -> bool:
+        """Make a paste into plain text for the focused box. Tell whether that has room for it."""
+        from textual.widgets import TextArea  # slow to load
+
+        box, text = self.focused, re.sub(r"\r\n?", "\n", without_terminal_codes(paste.text))
+        if isinstance(box, Input):
+            text = " ".join(filter(None, text.replace("\t", " ").splitlines()))
+            held, limit = box.value, box.max_length or _LONGEST_LINE
+        elif isinstance(box, TextArea):
+            held, limit = box.text, LONGEST_TEXT
+        else:
+            self.tell("Nothing was pasted: no box for text has the focus.", "warning")
+            return False
+        size = len(held) - len(box.selected_text) + len(text)
+        if size > limit:
+            too_long = f"that makes {size:,} characters, and this box takes {limit:,}"
+            self.tell(f"Nothing was pasted: {too_long}.", "warning")
+        else:
+            paste.text = escape_controls(text)
+        return size <= limit
+
+    def get_driver_class(self) -> type[Driver]:
+        return sturdy_driver(super().get_driver_class())
 
     async def _finish_earlier_keys(self) -> None:
         """Wait until the keys so far have been handled, so that the next one finds their effect."""
@@ -131,7 +165,12 @@ class BaseApp(App[object]):
         for text in await self.session.read(mirrored.left_unchanged, entry_ids):
             self.tell(text, "warning")
 
+    def note_purge(self) -> None:
+        """Have the next undo say that it cannot take this back, and leave the step before alone."""
+        self._undo_stack.append((entries.undo_purge, ""))
+
     async def action_undo(self) -> None:
+        await self._poll_store()
         if not self._undo_stack:
             self.tell("Nothing to undo here. `recall undo` takes back earlier steps.")
             return
@@ -143,9 +182,9 @@ class BaseApp(App[object]):
                 await self.session.write(entries.undo, undo)
         except RecallError as error:
             if not isinstance(error, StoreError):  # a locked store is worth another try
-                self._undo_stack.pop()
+                del self._undo_stack[-1:]
             raise
-        self._undo_stack.pop()
+        del self._undo_stack[-1:]
         self.clear_notifications()
         self.tell(f"Undid: {text}.")
         self._announce_own_change()
@@ -154,7 +193,13 @@ class BaseApp(App[object]):
         with suppress(StoreError):  # whatever the user does next reports it, once
             seen = self._last_change
             self._last_change = await self.session.read(browsing.last_change)
-            if seen is not None and seen != self._last_change:
+            if self._replacements != self.session.replacements:
+                self._replacements = self.session.replacements
+                self._undo_stack.clear()  # in another file, those numbers mean other steps
+                gone = f"{self.session.path} was deleted, moved or replaced"
+                self.tell(f"{gone}. This is what is there now.", "warning")
+                self._announce_change()
+            elif seen is not None and seen != self._last_change:
                 self._announce_change()
 
     @work(group="changes")
@@ -240,6 +285,12 @@ class RecallScreen(Screen[T], RecallWidget):
     def unsaved(self) -> bool:
         """Whether quitting would lose something, in which case it only goes back."""
         return False
+
+    def get_widget_and_offset_at(self, x: int, y: int) -> tuple[Widget | None, Offset | None]:
+        # A removed widget, such as a notice, keeps its place until the next frame. Textual would
+        # crash on a click there.
+        widget, offset = super().get_widget_and_offset_at(x, y)
+        return (widget, offset) if widget and widget.is_attached else (None, None)
 
     def open_on_top(self: "RecallScreen[Jump | None]", screen: Screen[Jump | None]) -> None:
         """Open another screen. If that one closes with a Jump, close this one with it too."""

@@ -49,6 +49,13 @@ def _redirected(stream: int, device: str) -> Iterator[None]:
         os.close(saved)
 
 
+def _leave_vanished_terminal(streams: list[int]) -> None:
+    """Discard the output that is left for it, or Python would fail on that at exit."""
+    for stream in streams:
+        if not os.isatty(stream):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+
+
 def _say_opening(path: Path) -> None:
     cause = "A store is backed up and prepared when it is first opened."
     print(escape_controls(f"Opening {path}… {cause}"), file=sys.stderr, flush=True)
@@ -61,6 +68,7 @@ def run_screen(
     view_for: Callable[[str], View],
     printing: bool,
     demo: bool = False,
+    spare_backup: bool = False,
 ) -> object:
     """Run the application and return its result. `view_for` is given the project's name."""
     # A frame is drawn only when something changed, so a high rate just means a short wait for it.
@@ -68,9 +76,11 @@ def run_screen(
     # The UI thread and the query thread pass the GIL back and forth many times for each key.
     sys.setswitchinterval(0.001)
 
+    terminals = [stream for stream in range(3) if os.isatty(stream)]
+
     async def run() -> object:
         notice = asyncio.get_running_loop().call_later(_SLOW_OPENING_SECONDS, _say_opening, path)
-        session = await Session.open(path, config, folder)
+        session = await Session.open(path, config, folder, spare_backup)
         notice.cancel()
         try:
             from recall.ui.app import RecallApp
@@ -79,11 +89,13 @@ def run_screen(
                 session, view_for(session.project.name), printing, welcome=True, demo=demo
             )
             if sys.platform != "win32":  # killed outright, it would leave the terminal unusable
-                end = partial(app.exit, return_code=128 + signal.SIGTERM)
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, app.call_later, end)
+                for number in (signal.SIGTERM, signal.SIGHUP):
+                    end = partial(app.exit, return_code=128 + number)
+                    asyncio.get_running_loop().add_signal_handler(number, app.call_later, end)
             result = await app.run_async()
         finally:
             await session.close()
+            _leave_vanished_terminal(terminals)
         if app.return_code:
             raise SystemExit(app.return_code)
         return result

@@ -1,9 +1,21 @@
 """Every use of Textual's private names. tests/ui/test_textual_internals.py guards each one."""
 
-from typing import Any
+import os
+import select
+import signal
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, TextIO, cast
 
+from textual import events
+from textual._xterm_parser import XTermParser
 from textual.app import App
+from textual.driver import Driver
+from textual.message import Message
 from textual.widget import Widget
+
+from recall.ui.terminal_input import InputSplitter
 
 
 def write_to_terminal(app: App[Any], sequence: str) -> None:
@@ -20,3 +32,65 @@ def take_dirty_flag(widget: Widget) -> bool:
     dirty = bool(widget._dirty_regions)
     widget._dirty_regions.clear()
     return dirty
+
+
+def sturdy_driver(usual: type[Driver]) -> type[Driver]:
+    """Replace the Unix driver, which dies of a byte that is not UTF-8 and spins on a hang-up."""
+    if sys.platform == "win32":
+        return usual
+    from textual.drivers.linux_driver import LinuxDriver
+
+    class SturdyDriver(LinuxDriver):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs)
+            self._file = cast(Any, _ForgivingOutput(cast(TextIO, self._file)))
+
+        def run_input_thread(self) -> None:
+            parser, splitter = XTermParser(), InputSplitter()
+            while not self.exit_event.is_set():
+                if not select.select([self.fileno], [], [], splitter.patience)[0]:
+                    pieces, has_waited = splitter.pause(), True
+                elif data := _read(self.fileno):
+                    pieces, has_waited = splitter.feed(data), False
+                else:
+                    self._app.call_later(self._app.exit, return_code=128 + signal.SIGHUP)
+                    return
+                for text, is_paste in (piece for piece in pieces if piece.text):
+                    found: Iterable[Message]
+                    if is_paste:
+                        found = [events.Paste(text)]
+                    elif has_waited and text == "\x1b":  # or it would wait a second time
+                        found = [events.Key("escape", text)]
+                    else:
+                        found = parser.feed(text)
+                    try:
+                        for message in found:
+                            self.process_message(message)
+                    except (ValueError, ArithmeticError):  # a sequence with an impossible number
+                        parser = XTermParser()
+                for message in parser.tick():
+                    self.process_message(message)
+
+    return SturdyDriver if usual is LinuxDriver else usual
+
+
+def _read(terminal: int) -> bytes:
+    try:
+        return os.read(terminal, 1 << 16)
+    except OSError:
+        return b""
+
+
+class _ForgivingOutput:
+    """Textual's writing thread would die of an error, and the next frames wait for it for ever."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()

@@ -26,7 +26,7 @@ from recall.model.progress import Progress
 from recall.model.text import shorten
 from recall.model.view import EVERYTHING, Filters, View
 from recall.search import highlight
-from recall.store import entries, index, projects, reminders
+from recall.store import entries, index, projects, reminders, undo
 from recall.store.connection import translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import existing_file, file_of, path_beside
@@ -234,6 +234,7 @@ def erase(workspace: Workspace, conversations: Sequence[Conversation]) -> list[s
     from recall.conversations import upkeep
 
     notices = upkeep.erase(workspace.db, conversations)
+    undo.note_purge(workspace.db)
     reminders.erase_prompts(workspace.db, [each.id for each in conversations])
     made = (entry for each in conversations for entry in memories_from(workspace, each))
     return notices + [f"Entry #{entry.id} was made from it, and stays." for entry in made]

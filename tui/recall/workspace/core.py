@@ -1,7 +1,7 @@
 """What every use case works with: an open store, the config, the current project and the actor."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from recall.model.view import Project
 from recall.store import projects
 from recall.store.connection import Database, translate_errors
 from recall.store.integrity import blank_store
-from recall.store.opening import connect
+from recall.store.opening import connect, connect_if_there
 from recall.system.config import Config
 
 
@@ -26,6 +26,7 @@ class Workspace:
     ) -> None:
         self.db, self.config, self.actor = db, config, actor
         self._project = project
+        self._closed = self._stale = False
 
     @property
     def project(self) -> Project:
@@ -41,11 +42,25 @@ class Workspace:
     def acting_as(self, actor: Actor) -> "Workspace":
         return Workspace(self.db, self.config, self._project, actor)
 
-    def explaining_errors(self) -> AbstractContextManager[None]:
-        """Turn SQLite's errors into ones that name the cause and the remedy."""
-        return translate_errors(self.db.path)
+    @contextmanager
+    def operation(self, *, writes: bool = False) -> Iterator[None]:
+        """Do one thing in a long-lived workspace, on the file that is at the store's path now."""
+        path = self.db.path
+        with translate_errors(path):
+            if not self._closed and (
+                self._stale or self.db.is_replaced() or (writes and not path.exists())
+            ):
+                self.db.close()
+                self._stale = True  # until a connection succeeds
+                self.db = connect(path) if writes else connect_if_there(path, False)
+                self._stale = False
+            try:
+                yield
+            finally:
+                self.db.merge_log()
 
     def close(self) -> None:
+        self._closed = True
         self.db.close()
 
 
@@ -74,10 +89,18 @@ class Done(NamedTuple):
 
 @contextmanager
 def open_workspace(
-    path: Path, config: Config, project: Project | None = None, *, create: bool = True
+    path: Path,
+    config: Config,
+    project: Project | None = None,
+    *,
+    create: bool = True,
+    spare_backup: bool = False,
 ) -> Iterator[Workspace]:
     """Open the store at `path`. Without `create`, raise NoStore where there is none."""
-    with closing(connect(path, create=create)) as db, translate_errors(path):
+    with (
+        closing(connect(path, create=create, spare_backup=spare_backup)) as db,
+        translate_errors(path),
+    ):
         yield Workspace(db, config, project)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recall.model.entry import Changes, Draft, Entry, effective_changes, tags_without
-from recall.model.errors import EditConflict, StoreError
+from recall.model.errors import EditConflict, NotFound, saying_what_was_done
 from recall.model.history import EntryState, Retagged, Revision, Step, Written, changed_fields
 from recall.model.links import RELATED, Related
 from recall.store import entries, history, links, projects, purge, tags, writing, written_files
@@ -156,7 +156,11 @@ def set_archived(workspace: Workspace, ids: Sequence[int], archived: bool) -> in
 
 def delete(workspace: Workspace, ids: Sequence[int]) -> int | None:
     """Delete entries. Their history stays, so undo brings them back."""
-    return writing.delete(workspace.db, workspace.actor, ids)
+    db, actor = workspace.db, workspace.actor
+    entries.require(db, ids)
+    return in_one_step(
+        db, actor, list(dict.fromkeys(ids)), lambda some: writing.delete(db, actor, some)
+    )
 
 
 def link(
@@ -208,15 +212,30 @@ def revisions_of_step(workspace: Workspace, step_id: int | None) -> list[Revisio
 def undo(workspace: Workspace, step_id: int | None = None) -> Step:
     """Take back a step, with the files that it wrote: by default the newest by anyone but sync."""
     db = workspace.db
-    with db.transaction():
-        chosen = step_id or undoing.newest_step(db)
-        while step_id is None and _stays_refused(workspace, chosen):
-            chosen = undoing.newest_step(db, before=chosen)
-        if not written_files.of_step(db, chosen):
-            return undoing.undo(db, workspace.actor, chosen, check_later_changes=bool(step_id))
+    chosen = step_id or _next_to_undo(workspace)
+    if not written_files.of_step(db, chosen):
+        return undoing.undo(db, workspace.actor, chosen, check_later_changes=bool(step_id))
     from recall.workspace import mending  # slow to load, as it brings sync with it
 
     return mending.undo(workspace, chosen)
+
+
+def _next_to_undo(workspace: Workspace) -> int:
+    db = workspace.db
+    try:
+        chosen = undoing.newest_step(db)
+        while _stays_refused(workspace, chosen):
+            chosen = undoing.newest_step(db, before=chosen)
+    except NotFound:
+        undoing.stop_at_purge(db, 0)
+        raise
+    undoing.stop_at_purge(db, chosen)
+    return chosen
+
+
+def undo_purge(_workspace: Workspace) -> None:
+    """Stand for a purge among the screen's own steps."""
+    raise NotFound(undoing.PURGE_STAYS)
 
 
 def _stays_refused(workspace: Workspace, step_id: int) -> bool:
@@ -244,10 +263,7 @@ def erase(workspace: Workspace, ids: Sequence[int]) -> list[str]:
 
 def scrub(workspace: Workspace, erased: Sequence[int]) -> None:
     """Rewrite the store's file without the free space that still holds erased text."""
-    try:
+    again = f"recall purge {' '.join(map(str, erased))}"
+    left = f"The purged text is still in the store's free space until you run '{again}' again."
+    with saying_what_was_done(lambda: left):
         purge.scrub(workspace.db)
-    except StoreError as error:
-        raise StoreError(
-            f"{error} The purged text is still in the store's free space until you run "
-            f"'recall purge {' '.join(map(str, erased))}' again."
-        ) from error

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.model.conversation import SOURCE_NAME
-from recall.model.errors import InvalidInput, StoreError
+from recall.model.errors import InvalidInput, saying_what_was_done
 from recall.model.progress import Progress
+from recall.model.text import count
 from recall.model.view import Filters, Scope
 from recall.sources.protocol import Source
 from recall.sources.readers.foreign_db import open_store_copy
 from recall.sources.sync.report import SourceState, SyncReport
-from recall.store import backups, metadata, projects
+from recall.store import backups, metadata, projects, steps
 from recall.store.connection import translate_errors
 from recall.store.conversations.opening import file_of, path_beside
 from recall.system.config import Config
@@ -74,14 +75,31 @@ def sync(
         from recall.sources.sync import run as syncing
 
         db, config, project = workspace.db, workspace.config, workspace.project
-        progress.begin("Syncing")
-        report = syncing.sync(db, config, project, only=others, skip=skipped, progress=progress)
-        if not dry_run:
-            _check_paths(workspace, report)
+        with _syncing(workspace, progress, dry_run):
+            report = syncing.sync(db, config, project, only=others, skip=skipped, progress=progress)
+            if not dry_run:
+                _check_paths(workspace, report)
     wanted = SOURCE_NAME not in skip if SOURCE_NAME in (*only, *skip) else None
     if wanted is not None or not only:
         report.outcomes += conversation_sync.sync(workspace, progress, wanted, dry_run=dry_run)
     return report
+
+
+@contextmanager
+def _syncing(workspace: Workspace, progress: Progress, dry_run: bool = False) -> Iterator[None]:
+    db = workspace.db
+    start = metadata.last_change(db)
+
+    def so_far() -> str:
+        if dry_run or db.is_replaced(beside=False) or not (done := steps.synced_since(db, start)):
+            return ""
+        return (
+            f"It had synced {count(done, 'entry')} by then, and the next sync goes on from there."
+        )
+
+    progress.begin("Syncing", "Stopped.")
+    with saying_what_was_done(so_far), translate_errors(db.path):
+        yield
 
 
 def _check_paths(workspace: Workspace, report: SyncReport) -> None:
@@ -104,8 +122,8 @@ def sync_checkout(workspace: Workspace, progress: Progress) -> SyncReport:
     """Mirror the notes in the current checkout, and nothing else of this machine."""
     from recall.sources.sync import run as syncing
 
-    progress.begin("Syncing")
-    return syncing.sync_checkout(workspace.db, workspace.config, workspace.project, progress)
+    with _syncing(workspace, progress):
+        return syncing.sync_checkout(workspace.db, workspace.config, workspace.project, progress)
 
 
 def sync_chosen(
@@ -116,7 +134,8 @@ def sync_chosen(
 
     db, config, project = workspace.db, workspace.config, workspace.project
     mirrored = {source: choices[source] for source in choices if source.tool != SOURCE_NAME}
-    report = syncing.sync_chosen(db, config, project, mirrored, progress)
+    with _syncing(workspace, progress):
+        report = syncing.sync_chosen(db, config, project, mirrored, progress)
     for source in choices.keys() - mirrored.keys():
         report.outcomes += conversation_sync.sync(workspace, progress, choices[source])
     return report
@@ -135,7 +154,7 @@ def import_path(
     """Take in a file or folder in any known format, as one step of undo."""
     from recall.sources.transfer import importing
 
-    progress.begin("Importing", "Stopped. Import it again for the rest.")
+    progress.begin("Importing", "Stopped.")
     db, config = workspace.db, workspace.config
     return importing.import_path(db, config, workspace.project, path, options, progress)
 
@@ -147,9 +166,13 @@ def import_conversations(
     from recall.conversations.upkeep import merge_backup
     from recall.search.conversations import update_index
 
-    changed = merge_backup(workspace.db, backup, dry_run)
-    if changed and not dry_run:
-        update_index(file_of(workspace.db), progress)
+    rest = (
+        "Its entries are in, but perhaps not all of its conversations: import it again for those."
+    )
+    with saying_what_was_done(lambda: "" if dry_run else rest):
+        changed = merge_backup(workspace.db, backup, dry_run)
+        if changed and not dry_run:
+            update_index(file_of(workspace.db), progress)
     return changed
 
 
@@ -208,9 +231,7 @@ def back_up(workspace: Workspace, path: Path | None) -> list[Path]:
     copy = backups.backup(workspace.db, path)
     if not conversations.exists():
         return [copy]
-    try:
-        with translate_errors(conversations):
-            backups.copy_database(file_of(workspace.db), path_beside(copy))
-    except StoreError as error:
-        raise StoreError(f"The store is in {copy}, but not its conversations. {error}") from error
+    half = f"The store is in {copy}, but not its conversations."
+    with saying_what_was_done(lambda: half), translate_errors(conversations):
+        backups.copy_database(file_of(workspace.db), path_beside(copy))
     return [copy, path_beside(copy)]

@@ -25,7 +25,6 @@ from recall.store import entries, index, integrity, metadata, specwright
 from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import file_of, path_beside
-from recall.store.opening import open_store
 from recall.store.projects import identify
 from recall.store.salvage import salvage
 from recall.system import clipboard
@@ -95,14 +94,15 @@ def _wired_json(found: Wired) -> dict[str, Any]:
     }
 
 
-def status_at(path: Path, config: Config, folder: Path) -> Status:
+def status_at(path: Path, config: Config, folder: Path, spare_backup: bool = False) -> Status:
     """Neither creates a store nor writes to a damaged one."""
     if not path.exists():
         store = Check("Store", Level.NOTE, f"There is none at {path} yet: 'recall' makes one.")
     elif path.is_file() and (faults := integrity.file_faults(path)):
         store = _damaged(path, faults)
     else:
-        with open_store(path, create=False) as db:
+        with open_workspace(path, config, create=False, spare_backup=spare_backup) as workspace:
+            db = workspace.db
             return Status(tuple(_of_a_sound_store(db, config, identify(db, folder))))
     with integrity.blank_store() as blank:
         project = identify(blank, folder)

@@ -1,7 +1,5 @@
 """Writing many items as one step of undo, in transactions short enough to let other writers in."""
 
-import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -10,12 +8,10 @@ from recall.model.history import Actor
 from recall.model.progress import Progress
 from recall.store import steps
 from recall.store.connection import Database
+from recall.store.turns import each_in_turns
 
 T = TypeVar("T")
 
-# The last batch and the commit come on top of this, and all must stay well under 200 ms.
-_HOLD_SECONDS = 0.05
-_PAUSE_SECONDS = 0.008
 _ITEMS_IN_MEMORY = 1_000
 
 
@@ -38,15 +34,7 @@ class BatchWriter:
         Items are drawn only between transactions, so reading files never holds the write lock.
         """
         for chunk in chunks(items, _ITEMS_IN_MEMORY):
-            waiting = deque(chunk)
-            while waiting:
-                self.progress.check()
-                with self.db.transaction():
-                    deadline = time.monotonic() + _HOLD_SECONDS
-                    while waiting and time.monotonic() < deadline:
-                        write_one(waiting.popleft())
-                if waiting:
-                    time.sleep(_PAUSE_SECONDS)
+            each_in_turns(self.db, chunk, write_one, self.progress.check)
 
     @contextmanager
     def undo_step(self) -> Iterator[None]:

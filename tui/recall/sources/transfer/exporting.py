@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from recall.model.entry import Entry
-from recall.model.errors import InvalidInput
+from recall.model.errors import Interrupted, InvalidInput, saying_what_was_done
 from recall.model.progress import Progress
 from recall.model.text import count
 from recall.model.view import Archived, Filters
@@ -65,6 +65,8 @@ def export_to(
         raise InvalidInput(
             f"{path} cannot be written ({error.strerror}): choose another path."
         ) from error
+    except KeyboardInterrupt:
+        raise Interrupted(f"Stopped before {path} was written.") from None
 
 
 def export_stream(
@@ -101,7 +103,13 @@ def _export_folder(db: Database, filters: Filters, path: Path, progress: Progres
         for entry in _each(db, filters, progress)
         if wants_archive or not entry.archived or folder.holds(entry)
     )
-    folder.export(chosen, progress)
+
+    def so_far() -> str:
+        written = count(folder.files_written, "file")
+        return f"It had written {written} to {path} by then, each whole: export again for the rest."
+
+    with saying_what_was_done(so_far):
+        folder.export(chosen, progress)
     return Exported(folder.entries, folder.files_written, folder.problems)
 
 

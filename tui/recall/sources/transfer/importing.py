@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from recall.model.errors import InvalidInput
+from recall.model.errors import InvalidInput, saying_what_was_done
 from recall.model.history import USER
 from recall.model.progress import Progress
+from recall.model.text import count
 from recall.model.view import Archived, Filters, Project
 from recall.sources.merge import digest
 from recall.sources.protocol import (
@@ -51,8 +52,8 @@ from recall.sources.sync.read import (
 from recall.sources.sync.report import SourceOutcome, SyncReport
 from recall.sources.transfer.csv_table import is_table, table_entries
 from recall.sources.transfer.json_format import portable_of, read_export
-from recall.store import entries, sources
-from recall.store.connection import Database
+from recall.store import entries, sources, steps
+from recall.store.connection import Database, translate_errors
 from recall.system.config import Config
 from recall.text import loose_json
 
@@ -127,10 +128,11 @@ def import_path(
     has_notes = any(f.suffix in _MARKDOWN and name != "shared" for f, name in formats.items())
     deriver = Deriver(writer, places, [path]) if has_notes else None
     rules = MatchRules(readd_undone=True, readd_deleted=options.again)
-    with closing(IdentitySet()) as seen:
-        store_findings(writer, findings(seen), source_id, rules, outcome, deriver)
-    if deriver:
-        deriver.finish()
+    with saying_what_was_done(lambda: _so_far(writer)), translate_errors(db.path):
+        with closing(IdentitySet()) as seen:
+            store_findings(writer, findings(seen), source_id, rules, outcome, deriver)
+        if deriver:
+            deriver.finish()
     outcome.entries = outcome.effects.total()
     outcome.source = replace(outcome.source, tool=", ".join(dict.fromkeys(formats.values())))
     if not outcome.entries and (outcome.problems or not formats):
@@ -138,6 +140,15 @@ def import_path(
     if path.is_dir() and not options.place:
         decide(db, (Source("shared", Path(folder)) for folder in shared_folders), accepted=True)
     return SyncReport([outcome], writer.step_id)
+
+
+def _so_far(writer: BatchWriter) -> str:
+    if not (taken := steps.entries_changed(writer.db, writer.step_id)):
+        return "Nothing was imported."
+    return (
+        f"It had taken in {count(taken, 'entry')} by then: import it again for the rest, "
+        "or take that back with 'recall undo'."
+    )
 
 
 def format_of(file: Path) -> str:

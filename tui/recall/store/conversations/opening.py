@@ -1,6 +1,7 @@
 """Opening the conversations file that belongs to a store, and bringing it to the current format."""
 
 from pathlib import Path
+from typing import cast
 
 from recall.model.errors import StoreError
 from recall.store import migrations, opening
@@ -16,17 +17,6 @@ class ConversationsFile(Database):
         self.execute("UPDATE recall_state SET changes = changes + 1")
 
 
-class _Companion:
-    """The connection that a store's connection keeps to its conversations file."""
-
-    file: ConversationsFile | None = None
-
-    def close(self) -> None:
-        if self.file:
-            self.file.close()
-        self.file = None
-
-
 def path_beside(store: Path) -> Path:
     """Name the conversations file of a store or a backup: `memory.conversations.db`."""
     return store.with_name(f"{store.stem}.conversations{store.suffix}")
@@ -34,29 +24,31 @@ def path_beside(store: Path) -> Path:
 
 def existing_file(db: Database) -> ConversationsFile | None:
     """Return the store's conversations file if it has one. It is closed with the store."""
-    companion, path = db.attached(_Companion), path_beside(db.path)
-    if not path.exists():
-        companion.close()
-    elif companion.file is None:
-        companion.file = connect(path, db.wait)
-    return companion.file
+    path = path_beside(db.path)
+    if db.beside and db.beside.is_replaced():
+        close_file(db)
+    if db.beside is None and path.exists():
+        db.beside = connect(path, db.wait, db.is_backup)
+    return cast(ConversationsFile | None, db.beside)
 
 
 def file_of(db: Database) -> ConversationsFile:
     """Return the store's conversations file, making it if need be."""
     file = existing_file(db) or connect(path_beside(db.path), db.wait)
-    db.attached(_Companion).file = file
+    db.beside = file
     return file
 
 
 def close_file(db: Database) -> None:
-    db.attached(_Companion).close()
+    if db.beside:
+        db.beside.close()
+    db.beside = None
 
 
-def connect(path: Path, wait: float = 30.0) -> ConversationsFile:
+def connect(path: Path, wait: float = 30.0, read_only: bool = False) -> ConversationsFile:
     """Connect to a conversations file. A new one can be read by its owner alone."""
     opening.ensure_file(path, create=True)
-    writable = opening.is_writable(path)
+    writable = not read_only and opening.is_writable(path)
     with translate_errors(path):
         options = "mode=rw" if writable else opening.read_only_options(path)
         file = opening.connect_as(ConversationsFile, path, options, wait)
@@ -68,6 +60,7 @@ def connect(path: Path, wait: float = 30.0) -> ConversationsFile:
                 opening.use_wal(file)
                 # Each checkpoint waits for the disk, and a first sync writes megabytes.
                 file.execute("PRAGMA wal_autocheckpoint = 8000")
+            file.watch_files()
     return file
 
 

@@ -97,7 +97,9 @@ async def confirm_and_purge(results: ResultsPane) -> None:
 
 async def _purge(results: ResultsPane, ids: list[int]) -> None:
     results.table.set_marks(())
-    for warning in await results.session.write(entries.erase, ids):
+    warnings = await results.session.write(entries.erase, ids)
+    results.app.note_purge()
+    for warning in warnings:
         results.app.tell(warning, "warning")
     results.reload()
     await results.session.write(entries.scrub, ids)

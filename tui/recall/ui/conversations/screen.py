@@ -327,6 +327,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
     @work(group="erase")
     async def _erase(self, conversation: Conversation) -> None:
         notices = await self.session.background(conversations.erase, [conversation])
+        self.app.note_purge()
         self.app.tell("\n".join(["Erased the conversation.", *notices]))
         self._reload()
         await self.session.background(conversations.update_index, self._progress)

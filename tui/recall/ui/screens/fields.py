@@ -13,11 +13,10 @@ from textual.widgets import Checkbox, Input, Label, Select, Static, TextArea
 
 from recall.model.entry import LEVELS, Changes, Draft, Importance, split_tags
 from recall.model.text import escape_controls, one_line
+from recall.ui.base import LONGEST_TEXT
 from recall.ui.widgets.theme_styles import importance_label
 
 IMPORTANCE_CHOICES = [(importance_label(level)[0], level.value) for level in LEVELS]
-# A TextArea wraps all of its text at once, which takes seconds for the largest details.
-_LONGEST_DETAILS_SHOWN = 50_000
 _DETAILS_HINT = "Markdown. Why it is so, examples, what was ruled out."
 
 Texts = dict[str, str]
@@ -143,7 +142,7 @@ class EntryFields(FieldRows):
                     field.value = text
 
     def _set_details(self, text: str) -> None:
-        too_long = len(text) > _LONGEST_DETAILS_SHOWN
+        too_long = len(text) > LONGEST_TEXT
         self._long_details = text if too_long else None
         self._details.text = "" if too_long else _editable(text)
         self._details.read_only = too_long

@@ -155,8 +155,8 @@ class SyncScreen(RecallScreen[Jump | None]):
         self._set_doing(doing)
         try:
             return await self.session.apart(operation, progress)
-        except Interrupted:
-            self.app.tell("Stopped. What was taken in stays, and the next sync goes on from there.")
+        except Interrupted as stopped:
+            self.app.tell(str(stopped))
             raise
         finally:
             progress.cancel()

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
 from textual.reactive import Reactive
@@ -75,9 +74,6 @@ class SearchBox(Input, RecallWidget):
 
     def set_completions(self, values: Mapping[str, Sequence[str]]) -> None:
         self._completions.values = values
-
-    def on_paste(self, event: events.Paste) -> None:
-        event.text = one_line(event.text)
 
     def action_complete(self) -> None:
         if completed := self._completions.complete(self.value):

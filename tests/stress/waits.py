@@ -1,0 +1,141 @@
+"""How long an agent's write waits while each large action runs in another process.
+
+python -m tests.stress.waits [ENTRIES | STORE] [ACTION...]
+
+STORE is one in specwright's format, and is copied first. The bulk actions take a fifth of it.
+"""
+
+import csv
+import itertools
+import multiprocessing
+import random
+import shutil
+import sqlite3
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from recall import Memory, RecallError
+from recall.model.progress import Progress
+from recall.model.view import Filters
+from recall.search import indexer
+from recall.sources.transfer.importing import ImportOptions
+from recall.store import index, vectors
+from recall.system.config import Config
+from recall.workspace import entries, find, sources, status
+from recall.workspace.core import open_workspace
+from tests.store.second_writer import faults, make_file
+from tests.support import throwaway_home
+
+LONGEST_WAIT = 1.0
+# SQLite can do these only in one piece: VACUUM, and rebuilding specwright's own index.
+IN_ONE_PIECE = ("purge: rewrite the file", "repair")
+WORDS = ["".join(letters) for letters in itertools.product("bdgkmprst", "aeiou", repeat=3)][::3]
+WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+
+
+def notes(number, seed):
+    chance = random.Random(seed)
+    for _ in range(number):
+        yield [" ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=k)) for k in (5, 25, 80)]
+
+
+def make_store(path, size):
+    with closing(sqlite3.connect(make_file(path))) as other, other:
+        sql = "INSERT INTO memory_entries(topic, summary, details) VALUES (?, ?, ?)"
+        other.executemany(sql, notes(size, seed=1))
+
+
+def write_until(path, started, done, results):
+    longest = failed = 0
+    with Memory(path, agent="codex") as memory:
+        started.set()
+        while not done.wait(0.1):
+            start = time.monotonic()
+            try:
+                memory.add("Meanwhile", "An agent goes on working.")
+            except RecallError:
+                failed += 1
+            longest = max(longest, time.monotonic() - start)
+    results.put((longest, failed))
+
+
+@contextmanager
+def agent_writing(path, name, waits):
+    spawn = multiprocessing.get_context("spawn")
+    started, done, results = spawn.Event(), spawn.Event(), spawn.Queue()
+    agent = spawn.Process(target=write_until, args=(path, started, done, results))
+    agent.start()
+    started.wait()
+    start = time.process_time()
+    try:
+        yield
+    finally:
+        done.set()
+    seconds, (longest, failed) = time.process_time() - start, results.get()
+    agent.join()
+    waits[name] = longest
+    print(
+        f"{name:<28}{seconds:>7.1f} s of work{longest:>7.2f} s waited{failed:>3} failed", flush=True
+    )
+
+
+def actions(workspace, home):
+    """Yield each action's name and work. What lies between them is not measured."""
+    db, steps = workspace.db, []
+    every = find.matching_ids(workspace, Filters())
+    some = every[: len(every) // 5]
+    with (home / "notes.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("topic", "summary", "details"), *notes(len(some), seed=2)])
+
+    def import_notes():
+        return sources.import_path(workspace, home / "notes.csv", ImportOptions(), Progress())
+
+    def undo():
+        entries.undo(workspace, steps.pop())
+
+    yield "build the index", lambda: indexer.catch_up(db)
+    yield "empty the index", lambda: index.reset(db)
+    yield "import", lambda: steps.append(import_notes().step_id)
+    yield "import: undo", undo
+    yield "archive", lambda: steps.append(entries.set_archived(workspace, some, True))
+    yield "archive: undo", undo
+    yield "tag", lambda: entries.edit_many(workspace, some, {}, ["bulk"])
+    yield "tag: rename", lambda: entries.retag(workspace, "bulk", "many")
+    yield "tag: respell", lambda: steps.append(entries.retag(workspace, "many", "Many").step_id)
+    yield "tag: undo the respelling", undo
+    yield "delete", lambda: steps.append(entries.delete(workspace, some))
+    yield "delete: undo", undo
+    vectors.use_model(db, "any")
+    with db.transaction():
+        db.execute(
+            "INSERT INTO recall_vectors(entry_id, vector)"
+            " SELECT id, randomblob(512) FROM recall_entries"
+        )
+    yield "empty the vectors", lambda: vectors.use_model(db, None)
+    yield "purge", lambda: entries.erase(workspace, every[-1:])
+    yield "purge: rewrite the file", lambda: entries.scrub(workspace, every[-1:])
+    yield "repair", lambda: status.discard_derived(workspace)
+
+
+def main(home, given, chosen):
+    path, waits = home / "memory.db", {}
+    if given.isdigit():
+        make_store(path, int(given))
+    else:
+        shutil.copyfile(Path(given), path)
+    with open_workspace(path, Config()) as workspace:
+        for name, work in actions(workspace, home):
+            if not chosen or name.startswith(tuple(chosen)):
+                with agent_writing(path, name, waits):
+                    work()
+        assert faults(workspace.db) == []
+    assert all(waits[name] < LONGEST_WAIT for name in waits.keys() - set(IN_ONE_PIECE))
+
+
+if __name__ == "__main__":
+    given = sys.argv[1] if sys.argv[1:] else "100000"
+    given = given if given.isdigit() else str(Path(given).resolve())
+    with throwaway_home() as folder:
+        main(folder, given, sys.argv[2:])

@@ -1,0 +1,71 @@
+"""Noticing that an open database was deleted, moved or overwritten. SQLite itself would write on.
+
+The files are never opened here, because closing one would drop this process's locks on it.
+"""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_LOOKS, _SECONDS_BETWEEN_LOOKS = 20, 0.005
+
+
+class FileWatch:
+    """Remembers which file and which write-ahead log a connection has. Any thread may ask."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._log_path = path, Path(f"{path.resolve()}-wal")
+        self._file, self._log = _status(path), _status(self._log_path)
+        self._is_overwritten = False
+
+    def is_replaced(self) -> bool:
+        """Tell whether the file has moved or was overwritten. Rarely, a yes is a false alarm."""
+        if self.has_moved():
+            return True
+        # While another process empties the log, its size is 0 a moment before its time is set.
+        for _ in range(0 if self._is_overwritten else _LOOKS):
+            if not self.looks_overwritten():
+                return False
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        self._is_overwritten = True
+        return True
+
+    def has_moved(self) -> bool:
+        now = _identity(_status(self._path)), _identity(_status(self._log_path))
+        return now != (_identity(self._file), _identity(self._log))
+
+    def looks_overwritten(self) -> bool:
+        """SQLite writes to the file only from the log, which it empties afterwards. `cp` does not.
+
+        The answer is certain while the write lock is held.
+        """
+        file = _status(self._path)
+        if not (file and self._file) or file.st_ctime_ns == self._file.st_ctime_ns:
+            return False
+        log = _status(self._log_path)
+        return not log or (not log.st_size and file.st_ctime_ns > log.st_mtime_ns)
+
+    def touch_log(self) -> None:
+        """Call this before emptying the log, so that the file never looks newer than it."""
+        with suppress(OSError):
+            if not self.has_moved():
+                os.utime(self._log_path)
+
+    def has_unmerged_log(self) -> bool:
+        """Tell whether the log holds writes, and no other file has come to share it."""
+        file, log = _status(self._path), _status(self._log_path)
+        if file is None:
+            return self._file is not None
+        return _identity(file) == _identity(self._file) and bool(log and log.st_size)
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except OSError:
+        return None
+
+
+def _identity(status: os.stat_result | None) -> tuple[int, int] | None:
+    return (status.st_dev, status.st_ino) if status else None
