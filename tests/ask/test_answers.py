@@ -1,6 +1,7 @@
 """The answer: where it comes from, what the code holds against it, and when there is none."""
 
 import json
+from pathlib import Path
 
 from recall.ask.cache import cache_path
 from recall.model.history import USER
@@ -8,7 +9,7 @@ from recall.model.progress import Progress
 from recall.model.view import Filters, Scope
 from recall.sources.sync.run import sync
 from recall.store import entries, projects, purge, writing
-from recall.system.config import Config
+from recall.system.config import Config, passages_dir
 from recall.workspace import context, conversation_sync
 from recall.workspace.core import Workspace
 from tests.agents.stand_ins import answering
@@ -127,8 +128,15 @@ def test_a_purged_section_is_neither_said_nor_cached(answer_to, db, documented):
         assert lead(answer_to("What opens the door?")) is None
         assert "walrus" not in answer_to("What are we working on?").text
         assert "tabs" in lead(answer_to("How do we indent?"))[0]
-        write_files(documented, {"CLAUDE.md": f"Be brief.\n\n\n\n\n{rules}"})
+        write_files(documented, {"CLAUDE.md": f"Be brief.\n{chr(10) * 8}{rules}"})
+        assert lead(answer_to("What opens the door?")) is None  # its lines have moved
+        assert b"zebra" not in b"".join(map(Path.read_bytes, passages_dir().iterdir()))
         sync(db, Config(), project)
+
+    write_files(documented, {"CLAUDE.md": "# Rules\n\n## Style\n\nIndent with tabs.\n"})
+    sync(db, Config(), project)
+    write_files(documented, {"CLAUDE.md": "# Rules\n\n## Style\n\nIndent with spaces.\n"})
+    assert "spaces" in lead(answer_to("How do we indent?"))[0]  # the file is read again
 
 
 def test_what_is_not_in_force_or_only_a_log_says_so(answer_to, documented):

@@ -13,6 +13,7 @@ from recall.agents.agent import NESTED_VARIABLE
 from recall.agents.hooks import is_nested
 from recall.agents.tools import FALLBACK_PROGRAMS, PROGRAMS
 from recall.model.errors import InvalidInput
+from recall.model.gates import outgoing
 from recall.model.progress import Progress
 from recall.model.secrets import mask, masked_line
 from recall.model.text import storable
@@ -86,7 +87,7 @@ def ask(
     programs = chain(tool)
     if programs and is_nested():
         return ToolAnswer(failures=(f"{tool}: not started from inside another agent call",))
-    prompt = mask(prompt).text[:MAX_PROMPT_CHARACTERS]
+    prompt = outgoing(prompt)[:MAX_PROMPT_CHARACTERS]
     failures: list[str] = []
     for program in programs:
         progress.check()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from recall.agents.agent import NESTED_VARIABLE, Agent, HookEvent
 from recall.agents.registry import AGENTS
+from recall.model.gates import outgoing
 from recall.system.files import expanded
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_list, as_string, as_table
@@ -124,7 +125,7 @@ def transcript_of(event: HookEvent) -> Path | None:
 
 def reply_text(agent: Agent, event_name: str, context: str) -> str:
     """Write the JSON that adds a text to the agent's context."""
-    return json.dumps(agent.hooks.reply(event_name, context), ensure_ascii=False)
+    return json.dumps(agent.hooks.reply(event_name, outgoing(context)), ensure_ascii=False)
 
 
 def forgets_context(event: HookEvent, agent: Agent) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from recall.model.conflict import Conflict
+from recall.model.gates import outgoing
 from recall.model.passage import Passage
 from recall.model.secrets import mask, masked_line
 from recall.model.text import count, escape_controls, shorten
@@ -124,7 +125,7 @@ class Answer:
         if phrasing and phrasing.sentences:
             citations = [asdict(each) for each in phrasing.sentences]
             lead["phrased"] = {"by": phrasing.writer, "text": phrasing.text, "sentences": citations}
-        return _masked(lead)
+        return lead
 
     def _lead(self) -> list[str]:
         if not self.answered:
@@ -155,16 +156,15 @@ class Answer:
         if self.skipped:
             more = f" (and {len(self.skipped) - 1} more)" if self.skipped[1:] else ""
             parts.append(f"Skipped: {_clip(self.skipped[0], _SKIPPED_WORDS - 4)}{more}.")
-        parts += ["## Structured Data", f"```yaml\n{_as_yaml(self._structured())}```\n"]
+        parts += ["## Structured Data", f"```yaml\n{_as_yaml(outgoing(self._structured()))}```\n"]
         return "\n\n".join(parts)
 
     def _structured(self) -> dict[str, list[dict[str, Any]]]:
-        lists = {
+        return {
             "evidence": [asdict(item) for item in self.evidence],
             "conflicts": [conflict.to_json() for conflict in self.conflicts],
             "open_questions": [asdict(item) for item in self.open_questions],
         }
-        return {name: [_masked(item) for item in items] for name, items in lists.items()}
 
 
 def contradiction_text(conflict: Conflict) -> str:
@@ -186,10 +186,6 @@ def _as_quotation(text: str) -> str:
         if shown.strip() or (lines and lines[-1] != ">"):
             lines.append(f"> {shown}".rstrip())
     return "\n".join(lines).removesuffix("\n>")
-
-
-def _masked(item: dict[str, Any]) -> dict[str, Any]:
-    return {key: mask(v).text if isinstance(v, str) else v for key, v in item.items()}
 
 
 def _clip(text: str, limit: int) -> str:

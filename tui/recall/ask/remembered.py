@@ -113,6 +113,14 @@ class Mirrors:
     def __init__(self, db: Database, root: Path | None) -> None:
         self._db, self._root = db, root
         self._by_file: dict[str, list[tuple[int, Entry | None]]] = {}
+        self._purged = mirrors.files_with_purged(db)
+
+    def holds_purged(self, path: str) -> bool:
+        """Tell whether a file may hold a purged section. Then only its entries speak for it."""
+        return bool(self._purged) and self._id_of(path) in self._purged
+
+    def _id_of(self, path: str) -> str:
+        return digest(os.path.realpath(Path(self._root or "", path)))
 
     def attach(self, passage: Passage) -> Passage | None:
         """Give a file's passage its entry. Return None if the user has withdrawn that."""
@@ -130,7 +138,7 @@ class Mirrors:
 
     def is_withdrawn(self, path: str, line: int) -> bool:
         """Tell whether this line's entry was purged, deleted, archived, superseded or edited."""
-        return any(
+        return self.holds_purged(path) or any(
             entry is None or entry.archived or entry.superseded or not entry.mirrored
             for entry in self._at(path, line)
         )
@@ -138,7 +146,7 @@ class Mirrors:
     def _at(self, path: str, line: int) -> list[Entry | None]:
         """List the one entry of this line, if it ever had any. None stands for a deleted one."""
         if self._root and path not in self._by_file:
-            rows = mirrors.first_lines(self._db, digest(os.path.realpath(self._root / path)))
+            rows = mirrors.first_lines(self._db, self._id_of(path))
             found = entries.many(self._db, [entry_id for _, entry_id in rows], MAX_FILE_BYTES)
             by_id = {entry.id: entry for entry in found}
             self._by_file[path] = [(first, by_id.get(entry_id)) for first, entry_id in rows]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from recall.ask import evidence, remembered
@@ -119,10 +120,11 @@ def _ranked(
     is_narrowed = replace(filters, within=None) != Filters(scope=filters.scope)
     tree = project.tree if project and not is_narrowed else None
     root = project.root if project else None
-    files = readable_files(tree) if tree else []
+    files = [*filterfalse(mirrors.holds_purged, readable_files(tree) if tree else ())]
+    read = {*filterfalse(mirrors.holds_purged, bank.files_read), *files}
     more = [
         *(bank_passages(project.reader, bank) if project else ()),
-        *remembered.entry_passages(db, question, filters, root, {*bank.files_read, *files}),
+        *remembered.entry_passages(db, question, filters, root, read),
         *remembered.conversation_passages(db, question, filters),
     ]
     ranking = partial(rank, question=question, more=more, admit=mirrors.attach)

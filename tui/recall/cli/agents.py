@@ -1,13 +1,13 @@
 """The commands for agents: mcp, hook, setup and load."""
 
-import os
+import json
 import sys
 from itertools import groupby
 from pathlib import Path
 
 import click
 
-from recall.cli.console import notice, print_json, print_text, progress_bar
+from recall.cli.console import notice, print_json, print_lines, print_text, progress_bar
 from recall.cli.options import (
     AGENT,
     FilterFlags,
@@ -185,9 +185,8 @@ def _project_root() -> Path:
 
 
 def _print_diff(diff: str) -> None:
-    for line in escape_controls(diff).split("\n"):
-        color = None if os.environ.get("NO_COLOR") else _DIFF_COLORS.get(line[:1])
-        click.echo(click.style(line, fg=color) if color else line)
+    lines = escape_controls(diff).split("\n")
+    print_lines([click.style(line, fg=_DIFF_COLORS.get(line[:1])) for line in lines])
 
 
 @click.command(
@@ -224,7 +223,7 @@ def load_command(
         if task is not None:
             with progress_bar() as progress:
                 package = context.task_package(workspace, task, filters, tool, progress)
-            print_text(package)
+            print_json(json.loads(package))
             return
         loaded = context.load(workspace, filters, budget, limit)
         count_accesses(workspace, loaded.entry_ids)

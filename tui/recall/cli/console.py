@@ -1,4 +1,7 @@
-"""The standard streams: data goes to stdout; notices, questions and progress to stderr."""
+"""The standard streams: data goes to stdout; notices, questions and progress to stderr.
+
+No other module of the commands may write to them, so that all output passes the gate out.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +11,24 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 
 import click
 
 from recall.model.errors import InvalidInput
+from recall.model.gates import AsStored, outgoing
 from recall.model.progress import Progress
 from recall.model.text import escape_controls
 
 _REDRAW_SECONDS = 0.1  # so quick work draws nothing
 
 
+def shown(text: str) -> str:
+    return escape_controls(outgoing(text))
+
+
 def print_json(value: object) -> None:
+    value = outgoing(value)
     text = json.dumps(value, ensure_ascii=False, indent=2)
     # JSON escapes only the first 32 controls; terminals obey others too.
     if escape_controls(text) != text:
@@ -27,17 +37,39 @@ def print_json(value: object) -> None:
 
 
 def print_text(text: str) -> None:
-    click.echo(escape_controls(text))
+    click.echo(shown(text))
 
 
 def print_lines(lines: Sequence[str]) -> None:
     """Print styled lines whose text is escaped already. A pipe and NO_COLOR get no styles."""
     if lines:
-        click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+        text = "\n".join(
+            "\n".join(run) if as_stored else _masked_styled("\n".join(run))
+            for as_stored, run in groupby(lines, lambda line: isinstance(line, AsStored))
+        )
+        click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _masked_styled(text: str) -> str:
+    """Mask a text whose styles may split a secret. A line that changes loses its styles."""
+    plain = click.unstyle(text)
+    if (masked := outgoing(plain)) == plain:
+        return text
+    styled = dict(zip(plain.split("\n"), text.split("\n"), strict=True))
+    return "\n".join(styled.get(line, line) for line in masked.split("\n"))
+
+
+def write_export(chunk: str) -> None:
+    """Write a piece of an export, which has passed the gate in the way that its format needs."""
+    sys.stdout.write(chunk)
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
 
 
 def notice(text: str) -> None:
-    click.echo(escape_controls(text), err=True)
+    click.echo(shown(text), err=True)
 
 
 def report_masked(kinds: Iterable[str]) -> None:
@@ -49,7 +81,7 @@ def confirm(question: str, yes: bool) -> None:
     """Go on only if the user agrees, or has said --yes."""
     if yes:
         return
-    click.echo(f"{escape_controls(question)} [y/N]: ", err=True, nl=False)
+    click.echo(f"{shown(question)} [y/N]: ", err=True, nl=False)
     answer = sys.stdin.readline()
     if not answer.endswith("\n") or not sys.stdin.isatty():
         click.echo(err=True)
@@ -82,7 +114,7 @@ def progress_bar() -> Iterator[Progress]:
         if sys.stderr.isatty():
             filled = width * min(done, total) // max(total, 1)
             bar = "━" * filled + "╌" * (width - filled)
-            line = f"{escape_controls(progress.label)} {bar} {done:,}/{total:,}"
+            line = f"{shown(progress.label)} {bar} {done:,}/{total:,}"
             click.echo(f"\r\x1b[K{line}", err=True, nl=False)
         elif announced != progress.label:
             notice(f"{progress.label}…")

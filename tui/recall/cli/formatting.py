@@ -1,17 +1,19 @@
 """Entries, tables and bars as lines of text for a terminal or a pipe."""
 
 import shutil
-import sys
 from collections.abc import Container, Sequence
 
 import click
 from rich.cells import cell_len, set_cell_size
 
+from recall.cli.console import is_terminal
 from recall.model import times
 from recall.model.conversation import ConversationHit
 from recall.model.entry import Entry, Importance
 from recall.model.entry_text import distinct_source, distinct_summary
+from recall.model.gates import AsStored
 from recall.model.links import Related
+from recall.model.secrets import masked_line
 from recall.model.text import count, escape_controls, one_line
 from recall.model.view import Hit
 from recall.search.highlight import MatchedTerms, snippet, spans
@@ -34,7 +36,7 @@ def bold(text: str) -> str:
 
 
 def _fitted(text: str, indent: int) -> str:
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+    width = shutil.get_terminal_size().columns if is_terminal() else _PIPED_WIDTH
     room = max(width - indent, 20)
     return text if cell_len(text) <= room else set_cell_size(text, room - 1).rstrip() + "…"
 
@@ -57,7 +59,7 @@ def hit_lines(hit: Hit, terms: MatchedTerms, id_width: int, with_project: bool) 
     entry, indent = hit.entry, " " * (id_width + 2)
     facts = [
         ", ".join(entry.tags),
-        (entry.project_id or "global") if with_project else "",
+        masked_line(entry.project_id or "global") if with_project else "",
         times.age(entry.updated_at),
         *_states(entry),
         "partial match" if hit.partial else "",
@@ -72,7 +74,7 @@ def hit_lines(hit: Hit, terms: MatchedTerms, id_width: int, with_project: bool) 
     shown_already = spans(entry.summary, terms) and not distinct_summary(entry)
     if not shown_already and (excerpt := snippet(entry.details or "", terms)):
         lines.append(indent + dim("↳ ") + _highlighted(_fitted(excerpt, len(indent) + 2), terms))
-    return lines
+    return list(map(AsStored, lines))
 
 
 def conversation_lines(
@@ -119,10 +121,13 @@ def entry_lines(entry: Entry, related: Sequence[Related]) -> list[str]:
         "Updated": times.local(entry.updated_at),
         "Accesses": accessed if entry.last_accessed_at else str(entry.access_count),
     }
-    lines = [f"{dim(f'#{entry.id}')} {bold(one_line(entry.topic))}", ""]
+    lines = [AsStored(f"{dim(f'#{entry.id}')} {bold(one_line(entry.topic))}"), ""]
     for text in filter(None, (distinct_summary(entry), entry.details)):
-        lines += [escape_controls(text).rstrip("\n"), ""]
-    lines += [f"{dim(name.ljust(11))} {one_line(value)}" for name, value in facts.items() if value]
+        lines += [AsStored(escape_controls(text).rstrip("\n")), ""]
+    for name, value in facts.items():
+        if value:
+            line = f"{dim(name.ljust(11))} {one_line(value)}"
+            lines.append(AsStored(line) if name == "Tags" else line)
     for number, other in enumerate(related):
         label = dim(("" if number else "Related").ljust(11))
         lines.append(f"{label} {one_line(other.wording)} #{other.id} {one_line(other.topic)}")
@@ -130,7 +135,7 @@ def entry_lines(entry: Entry, related: Sequence[Related]) -> list[str]:
 
 
 def bar_lines(rows: Sequence[tuple[str, int]]) -> list[str]:
-    labels = [one_line(label) for label, _ in rows]
+    labels = [masked_line(label) for label, _ in rows]
     width = min(max(map(cell_len, labels), default=0), 40)
     most = max((number for _, number in rows), default=0)
     return [

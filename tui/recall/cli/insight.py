@@ -12,6 +12,7 @@ from recall.cli.annotations import github_annotations
 from recall.cli.console import (
     notice,
     print_json,
+    print_lines,
     print_text,
     progress_bar,
 )
@@ -27,6 +28,7 @@ from recall.cli.options import (
 )
 from recall.cli.sources import report_problems
 from recall.model.errors import NoStore
+from recall.model.gates import outgoing
 from recall.model.secrets import masked_line
 from recall.model.text import count, one_line
 from recall.model.times import STALE_DAYS
@@ -113,7 +115,7 @@ def _print_conflict(conflict: Conflict) -> None:
         conflict.severity.ljust(6), fg="red" if conflict.high else "yellow", bold=True
     )
     description = click.style(conflict.description, bold=True)
-    click.echo(f"{severity}  #{conflict.entry_id} {conflict.type}: {description}")
+    lines = [f"{severity}  #{conflict.entry_id} {conflict.type}: {description}"]
     for label, place, text in (
         ("memory", conflict.memory_path, conflict.memory_says),
         *(("also", place, "") for place in conflict.other_places),
@@ -121,8 +123,8 @@ def _print_conflict(conflict: Conflict) -> None:
         ("fix", "", f"{conflict.minimal_fix} (trust: {conflict.trust_source})"),
     ):
         where = f"{click.style(one_line(place), fg='cyan')}  " if place else ""
-        click.echo(f"        {click.style(label.ljust(6), dim=True)}  {where}{text}".rstrip())
-    click.echo()
+        lines.append(f"        {click.style(label.ljust(6), dim=True)}  {where}{text}".rstrip())
+    print_lines([*lines, ""])
 
 
 def _print_check_totals(report: CheckReport, scope: str) -> None:
@@ -178,7 +180,7 @@ def stale_command(
     output = report.markdown(today)
     if folder is not None:
         file = folder / f"memory-staleness-{today}.md"
-        write_atomically(file, output)
+        write_atomically(file, outgoing(output))
         notice(f"{report.stale:,} of {report.total:,} entries are stale.")
         output = str(file)
     if as_json:
@@ -219,7 +221,7 @@ def history_command(
     elif history.events:
         print_text(_history_table(history))
     if history.formerly:
-        notice(f"Formerly {masked_line(', '.join(history.formerly))}.")
+        notice(f"Formerly {one_line(', '.join(history.formerly))}.")
     if not history.events:
         notice(history.why_empty)
     elif history.total > limit:

@@ -15,6 +15,7 @@ from recall.cli.options import (
 )
 from recall.model import times
 from recall.model.history import EntryState, Revision
+from recall.model.secrets import mask
 from recall.model.text import one_line, shorten
 
 _SHOWN_VALUE = 70
@@ -81,7 +82,7 @@ def _value(state: EntryState, name: str) -> str:
         return "global" if name == "project_id" else ""
     if name == "origin":
         return "edited here" if value.detached else f"mirror of {value.path}:{value.line or 1}"
-    return times.local(value) if name.endswith("_at") else str(value)
+    return times.local(value) if name.endswith("_at") else mask(str(value)).text
 
 
 def _from_difference(old: str, new: str) -> list[str]:

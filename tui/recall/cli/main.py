@@ -5,16 +5,16 @@ imports the use cases that it calls in its own body.
 """
 
 import importlib
-import os
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from recall import __version__
-from recall.cli.process import prepare
+from recall.cli.console import shown
+from recall.cli.process import drop_unwritten_output, prepare
 from recall.model.errors import RecallError
-from recall.model.text import escape_controls
 
 # The groups of --help, each with its modules under recall.cli and the commands in those.
 _LAYOUT = {
@@ -77,7 +77,15 @@ class _Commands(click.Group):
             with formatter.section(title):
                 formatter.write_dl(rows)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_shown_safely():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        with _errors_shown_safely():
+            return self._run(ctx)
+
+    def _run(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except click.NoSuchOption as error:
@@ -86,24 +94,26 @@ class _Commands(click.Group):
             example = f"recall --db PATH {ctx.invoked_subcommand}"
             raise click.UsageError(f"--db goes before the command: {example}", ctx) from error
         except RecallError as error:
-            raise click.ClickException(escape_controls(str(error))) from error
+            raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             # The reader, such as `head`, has what it wanted.
-            _drop_unwritten_output()
+            drop_unwritten_output()
             return None
         except OSError as error:
-            _drop_unwritten_output()
+            drop_unwritten_output()
             cause = error.strerror or str(error)
             message = f"{error.filename}: {cause}." if error.filename else f"{cause}."
-            raise click.ClickException(escape_controls(message)) from error
+            raise click.ClickException(message) from error
 
 
-def _drop_unwritten_output() -> None:
-    """Discard output that cannot be written, or Python would complain about it at exit."""
+@contextmanager
+def _errors_shown_safely() -> Iterator[None]:
+    """Pass the errors that click prints through the gate: they quote arguments and paths."""
     try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        yield
+    except click.ClickException as error:
+        error.message = shown(error.message)  # type: ignore[misc]
+        raise
 
 
 @click.group(

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from recall.model.errors import NoStore, RecallError
+from recall.model.gates import outgoing
 from recall.model.text import escape_controls
 
 
@@ -44,6 +45,14 @@ def answer_hook(db: str | None, agent: str | None, budget: int | None) -> None:
                 print(output, flush=True)
 
 
+def drop_unwritten_output() -> None:
+    """Discard output that cannot be written, or Python would complain about it at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 @contextmanager
 def never_failing() -> Iterator[None]:
     """Report any error and go on, because an agent takes an exit code other than 0 as a veto."""
@@ -60,7 +69,7 @@ def never_failing() -> Iterator[None]:
 def complain(text: str) -> None:
     with suppress(OSError):
         if sys.stderr:
-            print(escape_controls(f"recall hook: {text}"), file=sys.stderr, flush=True)
+            print(escape_controls(outgoing(f"recall hook: {text}")), file=sys.stderr, flush=True)
 
 
 @contextmanager

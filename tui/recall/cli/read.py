@@ -15,6 +15,7 @@ from recall.cli.options import (
     limit_option,
     opened,
 )
+from recall.model.gates import own_text_as_stored
 from recall.model.text import count, one_line
 from recall.model.view import View
 
@@ -46,7 +47,7 @@ def search_command(words: tuple[str, ...], where: FilterFlags, limit: int, as_js
         if results.corrected:
             notice(f"Searched for: {results.corrected}")
         if as_json:
-            print_json([hit.to_json() for hit in results.hits])
+            print_json([own_text_as_stored(hit.to_json()) for hit in results.hits])
         else:
             from recall.cli.formatting import hit_lines
 
@@ -79,7 +80,8 @@ def show_command(ids: tuple[int, ...], as_json: bool) -> None:
     if as_json:
         print_json(
             [
-                entry.to_json() | {"related_entries": [other.to_json() for other in related]}
+                own_text_as_stored(entry.to_json())
+                | {"related_entries": [other.to_json() for other in related]}
                 for entry, related in found
             ]
         )

@@ -63,4 +63,4 @@ def completion_command(ctx: click.Context, shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer is not None
-    click.echo(completer(ctx.find_root().command, {}, "recall", "_RECALL_COMPLETE").source())
+    print_text(completer(ctx.find_root().command, {}, "recall", "_RECALL_COMPLETE").source())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from recall.cli.console import (
     print_json,
     print_text,
     progress_bar,
+    write_export,
 )
 from recall.cli.options import (
     FilterFlags,
@@ -226,7 +226,7 @@ def export_command(path: Path | None, form: str | None, where: FilterFlags) -> N
         if not where.narrows:
             filters = replace(filters, archived=Archived.INCLUDE)
         if path is None:
-            sources.export_text(workspace, sys.stdout.write, filters, chosen)
+            sources.export_text(workspace, write_export, filters, chosen)
             return
         exported = sources.export(workspace, path, filters, progress, chosen)
     report_problems(exported.problems, len(exported.problems))

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from recall.model.conversation import Conversation, ConversationHit, Message
 from recall.model.errors import InvalidInput, NotFound
+from recall.model.secrets import mask
 from recall.model.text import one_line, storable
 from recall.model.view import Filters, Scope, View
 from recall.search import highlight
@@ -56,7 +57,7 @@ class ConversationResults:
         if passage is None:
             return ConversationHit(conversation, partial=partial)
         text = f"{passage.text}\n{passage.output}\n{passage.changed}".strip()
-        line, lead = highlight.best_snippet(text, self.terms, _SNIPPET_WIDTH)
+        line, lead = highlight.best_snippet(mask(text).text, self.terms, _SNIPPET_WIDTH)
         snippet, lead = _MARKUP.sub("", line), len(_MARKUP.sub("", line[:lead]))
         return ConversationHit(conversation, snippet, passage.id, partial, lead)
 

@@ -27,8 +27,8 @@ from recall.conversations.digest import MAX_STEPS
 from recall.model import times
 from recall.model.conversation import Conversation, Message
 from recall.model.conversation import MessageKind as Kind
-from recall.model.secrets import mask
-from recall.model.text import shorten, storable, without_terminal_codes
+from recall.model.gates import incoming
+from recall.model.text import shorten, without_terminal_codes
 
 MAX_MESSAGE = 100_000  # characters
 MAX_COMMAND = 2_000
@@ -50,7 +50,7 @@ def clean(text: str, limit: int) -> str:
     """Mask a text and cut it, in that order, since half a secret would not be recognised."""
     if not text:
         return text
-    return shorten(mask(storable(without_terminal_codes(text[: limit + 4_096]))).text, limit)
+    return shorten(incoming(without_terminal_codes(text[: limit + 4_096])).text, limit)
 
 
 @lru_cache(4_096)  # the same few files are touched again and again

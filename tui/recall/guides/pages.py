@@ -8,7 +8,7 @@ from recall.codebase.languages.comments import clip
 from recall.codebase.manifests import ManifestCommand
 from recall.codebase.modules import Module, ModuleIndex
 from recall.guides.prose import Prose, purposes_in
-from recall.model.secrets import mask
+from recall.model.gates import outgoing
 from recall.model.text import escape_controls
 from recall.text.markdown_writing import code, paragraphs, plain
 
@@ -60,7 +60,7 @@ class PageSet(ABC):
         # The main page records that the module is done, so it is written last.
         texts = self.extra_pages(module) | {self.main_path(module.path): main}
         return {
-            path: escape_controls(mask(paragraphs(warning, text)).text)
+            path: escape_controls(outgoing(paragraphs(warning, text)))
             for path, text in texts.items()
         }
 

@@ -11,7 +11,7 @@ from recall.model.conversation import Conversation
 from recall.model.decision_status import RETIRED
 from recall.model.entry import Entry
 from recall.model.graph import Node
-from recall.model.secrets import mask, masked_line
+from recall.model.secrets import masked_line
 from recall.model.text import count
 from recall.text.decision_words import is_period
 from recall.text.markdown_writing import mermaid_label
@@ -86,22 +86,22 @@ class Event:
         project = subject.project_id if isinstance(subject, Entry) else subject.project
         return {
             "id": entry and entry.id,
-            "topic": _masked(self.title),
-            "summary": _masked(self.text) or "",
-            "category": _masked(entry.category if entry else None),
+            "topic": self.title or None,
+            "summary": self.text or "",
+            "category": (entry.category or None) if entry else None,
             "importance": entry and entry.importance.value,
-            "tags": [_masked(tag) for tag in sorted(entry.tags if entry else (), key=str.casefold)],
-            "project_id": _masked(project),
+            "tags": sorted(entry.tags if entry else (), key=str.casefold),
+            "project_id": project or None,
             "date": self.day if self.at else None,
             "decided_at": self.at if self.at and not is_period(self.at) else None,
             "archived": bool(entry and entry.archived),
             "supersedes": [node.id for node in self.supersedes],
             "superseded_by": [node.id for node in self.superseded_by],
             "kind": self.kind.value,
-            "status": _masked(self.status),
+            "status": self.status or None,
             "dated_by": self.dated_by.value if self.at and self.dated_by else None,
-            "path": _masked(self.place),
-            "conversation_id": None if isinstance(subject, Entry) else _masked(subject.id),
+            "path": self.place or None,
+            "conversation_id": None if isinstance(subject, Entry) else subject.id,
         }
 
 
@@ -159,7 +159,3 @@ def _mermaid_event(event: Event) -> str:
 
 def _short(topic: str) -> str:
     return masked_line(topic, 60)
-
-
-def _masked(text: str | None) -> str | None:
-    return mask(text).text if text else None

@@ -42,8 +42,8 @@ class StaleItem:
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.entry.id,
-            "name": mask(self.entry.topic).text,
-            "type": mask(self.type).text,
+            "name": self.entry.topic,
+            "type": self.type,
             "age_days": self.age_days,
             "observations": self.observations,
             "action": self.action,

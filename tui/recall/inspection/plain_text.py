@@ -9,8 +9,7 @@ from rich.cells import cell_len
 
 from recall.agents.loading import When
 from recall.inspection.report import WHEN_WORDS, AgentReport, Row
-from recall.model.secrets import masked_line
-from recall.model.text import count
+from recall.model.text import count, one_line
 from recall.system.files import short_path
 
 UNCONFIRMED = "from its manual, not confirmed by running it"
@@ -38,7 +37,7 @@ def report_text(reports: Sequence[AgentReport], folder: Path) -> str:
 def report_lines(reports: Sequence[AgentReport], folder: Path) -> Iterator[TextLine]:
     """Write each agent's rows. A problem that several agents share is written out once."""
     who = f"{reports[0].agent.title} loads" if len(reports) == 1 else "the agents load"
-    yield [(masked_line(f"What {who} in {short_path(folder)}"), Role.TITLE)]
+    yield [(one_line(f"What {who} in {short_path(folder)}"), Role.TITLE)]
     told: dict[tuple[Path, str], str] = {}
     for report in reports:
         yield []
@@ -83,7 +82,7 @@ def _row_line(row: Row, width: int, largest: int) -> TextLine:
     return [
         (f"    {label}{gap} {tokens:>7} ", Role.PLAIN if is_loaded else Role.ASIDE),
         (("━" * cells).ljust(_BAR_CELLS), Role.BAR),
-        (f" {masked_line(row.reason)}", Role.ASIDE),
+        (f" {one_line(row.reason)}", Role.ASIDE),
     ]
 
 

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from recall.agents.agent import Agent
 from recall.agents.loading import LoadedFile, When
 from recall.model.conflict import Conflict
-from recall.model.secrets import masked_line
-from recall.model.text import count
+from recall.model.text import count, one_line
 
 WHEN_WORDS = {When.START: "at the start", When.ON_DEMAND: "on demand", When.NEVER: "never"}
 
@@ -91,7 +90,7 @@ class Flaw:
 
     def __str__(self) -> str:
         place = f", line {self.line}" if self.line else ""
-        return masked_line(f"{self.kind}{place}: {self.text}")
+        return one_line(f"{self.kind}{place}: {self.text}")
 
 
 @dataclass(slots=True)
@@ -115,7 +114,7 @@ class Row:
 
     @property
     def shown_name(self) -> str:
-        return masked_line(self.name)
+        return one_line(self.name)
 
     @property
     def label(self) -> str:
@@ -170,7 +169,7 @@ class AgentReport:
                 "agent": self.agent.name,
                 "path": row.path and str(row.path),
                 "when": row.when.value,
-                "reason": masked_line(row.reason if row.path else f"{row.name}: {row.reason}"),
+                "reason": one_line(row.reason if row.path else f"{row.name}: {row.reason}"),
                 "tokens": row.tokens,
                 "cut_after_line": row.cut_after_line,
                 "problems": list(map(str, row.flaws)),

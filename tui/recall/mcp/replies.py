@@ -7,16 +7,13 @@ from typing import Any
 from pydantic_core import to_json
 
 from recall.agents.agent import McpClient
-from recall.model.secrets import mask
+from recall.model.gates import outgoing
 
 Json = dict[str, Any]
 
 # Gemini CLI cuts a result at 40,000 characters, and Codex at as many bytes.
 MAX_BYTES = 38_000
 _SHORTEST_SUMMARY = 120
-_NOT_PROSE = frozenset(
-    ("created_at", "updated_at", "archived_at", "last_accessed_at", "uid", "importance")
-)
 _OUR_KEYS = ("uid", "pinned", "category", "agent", "observed_at", "superseded", "origin")
 
 
@@ -29,8 +26,14 @@ class Reply:
     accessed: Sequence[int] = ()
 
 
+class _JsonReply(Reply):
+    """A reply that passed the gate as a value, before it was measured and written out."""
+
+
 def forms_for(client: McpClient, reply: Reply) -> tuple[str, Json | None]:
     """Choose the text and the structured content, so that the model reads one of them whole."""
+    if not isinstance(reply, _JsonReply):
+        reply = Reply(outgoing(reply.text), outgoing(reply.structured))
     if not client.shows_text and not reply.text.startswith(("{", "[")):
         return reply.text, None  # Markdown, which it shows only if there is nothing else
     shows_both = client.shows_text and client.shows_structured
@@ -40,30 +43,28 @@ def forms_for(client: McpClient, reply: Reply) -> tuple[str, Json | None]:
 
 
 def object_reply(value: Json) -> Reply:
-    value = _masked(value)
-    return Reply(_dumps(value), value)
+    value = outgoing(value)
+    return _JsonReply(_dumps(value), value)
 
 
 def array_reply(name: str, values: list[Json]) -> Reply:
-    values = _masked(values)
-    return Reply(_dumps(values), {name: values})
+    values = outgoing(values)
+    return _JsonReply(_dumps(values), {name: values})
 
 
 def entry_reply(entry: Json) -> Reply:
     (fitted,) = entries_reply([entry]).structured["entries"]
-    return Reply(_dumps(fitted), fitted)
+    return _JsonReply(_dumps(fitted), fitted)
 
 
 def entries_reply(entries: list[Json], **extra: object) -> Reply:
     """Reply with all of these entries, shortening their texts if the whole is too large."""
-    # One pass over all the texts shows that, as nearly always, there is nothing to mask.
-    if mask("\n".join(_texts(entries))).kinds:
-        _masked(entries)
+    entries, extra = outgoing(entries), outgoing(extra)
     text = _dumps(entries)
     if len(text.encode()) > MAX_BYTES:
         _fit(entries)
         text = _dumps(entries)
-    return Reply(text, {"entries": entries, **extra}, [entry["id"] for entry in entries])
+    return _JsonReply(text, {"entries": entries, **extra}, [entry["id"] for entry in entries])
 
 
 def _dumps(value: object) -> str:
@@ -72,29 +73,6 @@ def _dumps(value: object) -> str:
 
 def size_of(value: object) -> int:
     return len(_dumps(value).encode())
-
-
-def _texts(value: Any) -> list[str]:
-    texts = []
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if not item or key in _NOT_PROSE:
-            continue
-        if isinstance(item, str):
-            texts.append(item)
-        elif isinstance(item, (dict, list)):
-            texts += _texts(item)
-    return texts
-
-
-def _masked(value: Any) -> Any:
-    """Mask a list's or an object's texts in place, at any depth."""
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(item, str):
-            if key not in _NOT_PROSE:
-                value[key] = mask(item).text
-        elif isinstance(item, (dict, list)):
-            _masked(item)
-    return value
 
 
 def _fit(entries: list[Json]) -> None:

@@ -19,8 +19,9 @@ from recall.mcp.runner import ToolRunner
 from recall.mcp.tools import INSTRUCTIONS, TOOLS
 from recall.model.entry import MAX_NAME
 from recall.model.errors import RecallError
+from recall.model.gates import outgoing
 from recall.model.history import Actor, ActorKind
-from recall.model.secrets import mask, masked_line
+from recall.model.secrets import masked_line
 from recall.system.config import Config
 from recall.workspace.session import Session
 
@@ -36,7 +37,7 @@ class Service:
         server: Server[Any] = Server(
             "recall",
             version=__version__,
-            instructions=INSTRUCTIONS.format(project=json.dumps(self._folder.name)),
+            instructions=INSTRUCTIONS.format(project=json.dumps(outgoing(self._folder.name))),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
@@ -63,7 +64,7 @@ class Service:
     ) -> types.CallToolResult:
         if (tool := TOOLS.get(params.name)) is None:
             message = f"There is no tool {params.name!r}: use one of {', '.join(TOOLS)}."
-            raise MCPError(code=types.INVALID_PARAMS, message=message)
+            raise MCPError(code=types.INVALID_PARAMS, message=outgoing(message))
         actor = _actor(context)
         try:
             if tool.writes and is_nested():
@@ -71,7 +72,7 @@ class Service:
             asked = tool.arguments.parse(params.arguments or {})
             reply = await (await self._runner()).call(tool, actor, asked)
         except RecallError as error:
-            return types.CallToolResult(content=[_text(mask(str(error)).text)], is_error=True)
+            return types.CallToolResult(content=[_text(outgoing(str(error)))], is_error=True)
         agent = AGENTS.get(actor.name)
         text, structured = forms_for(agent.client if agent else McpClient(), reply)
         return types.CallToolResult(content=[_text(text)], structured_content=structured)

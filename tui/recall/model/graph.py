@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.model.entry import Importance
-from recall.model.links import Link, Related
+from recall.model.links import Link, Related, spoken
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ class Neighbour:
 
     @property
     def wording(self) -> str:
-        return ", ".join(name.replace("_", " ") for name in self.relation_types)
+        return ", ".join(map(spoken, self.relation_types))
 
 
 @dataclass(frozen=True, slots=True)

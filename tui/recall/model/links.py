@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from recall.model.secrets import mask
+
 RELATED = "related"
 SUPERSEDES = "supersedes"
 DEPENDS_ON = "depends_on"
@@ -13,6 +15,11 @@ _INCOMING_WORDING = {
     DEPENDS_ON: "needed by",
     "links_to": "linked from",
 }
+
+
+def spoken(relation_type: str) -> str:
+    """Write a type with spaces. It is masked first, since they would split a token."""
+    return mask(relation_type).text.replace("_", " ")
 
 
 def normalize_relation(text: str) -> str:
@@ -41,7 +48,7 @@ class Related(NamedTuple):
     @property
     def wording(self) -> str:
         """The relation as read from that one entry: `supersedes` or `superseded by`."""
-        name = self.relation_type.replace("_", " ")
+        name = spoken(self.relation_type)
         return name if self.outgoing else _INCOMING_WORDING.get(self.relation_type, f"← {name}")
 
     def to_json(self) -> dict[str, Any]:

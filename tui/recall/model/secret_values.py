@@ -13,12 +13,13 @@ _PLACEHOLDER = r"""(?ix)
     | ^change[_-](?:me|this)[_-]
     | ^(?:(?:new|old|my|your|user)[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?)$
 """
-# A dotted name, a call, a numbered variable (`api_key2`), a flag or a type (`Ed25519PrivateKey`).
+# A dotted name, a call, a numbered variable (`api_key2`), a flag, a file or a type (`RsaKey`).
 _CODE = r"""(?x)
     [&*]?[A-Za-z_]\w{0,19} (?:(?:\.|->|::)[A-Za-z_][A-Za-z_]{0,31}[0-9]?)+
     | [A-Za-z_][A-Za-z_.]{2,} [(\[<] .*
     | (?:[a-z_]*_(?:pass(?:word|wd)|token|key|secret) | token | key) _?[0-9]
     | 0x[0-9A-Fa-f]{1,8}
+    | [\w./-]+ \.(?:md|json|ya?ml|toml|pem|txt|env|[jt]sx?|py|go|rs|sh) (?::[0-9]+)?
     | (?:\w{1,20}\.){0,4} [A-Z]\w{0,40}(?:Key|Token|KeyTypes?)
 """
 # Numbers that mean something: in the name of a type, a cipher or a version, or with a unit.

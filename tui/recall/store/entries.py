@@ -10,6 +10,7 @@ from typing import Any
 from recall.model import times
 from recall.model.entry import LEVELS, Entry, Origin
 from recall.model.errors import NotFound, StoreError
+from recall.model.gates import STAND_IN_UID, safe_uid
 from recall.model.view import Filters, Sort, SortKey
 from recall.store import specwright
 from recall.store.connection import IN_LIST, Database, json_list
@@ -22,13 +23,13 @@ from recall.store.filters import (
 )
 
 _PLAIN_COLUMNS = (
-    *("id", "uid", "project_id", "topic", "summary", "details", "source", "category", "agent"),
+    *("id", "project_id", "topic", "summary", "details", "source", "category", "agent"),
     *("created_at", "updated_at", "archived_at", "access_count", "last_accessed_at"),
     *("observed_at", "revision"),
 )
 _COLUMNS = (
     *_PLAIN_COLUMNS,
-    *("level", "pinned", "superseded", "tags", "derived_tags", "found_at"),
+    *("uid", "level", "pinned", "superseded", "tags", "derived_tags", "found_at"),
     *("origin_tool", "origin_path", "origin_line", "origin_scope", "detached"),
 )
 _BATCH = 200
@@ -40,6 +41,7 @@ def entry_from(row: Mapping[str, Any], tags: Iterable[str]) -> Entry:
     place = row["origin_path"], row["origin_line"], bool(row["detached"]), row.get("origin_scope")
     return Entry(
         **{name: row[name] for name in _PLAIN_COLUMNS},
+        uid=safe_uid(row["uid"] or ""),
         importance=LEVELS[row["level"]],
         pinned=bool(row["pinned"]),
         superseded=bool(row["superseded"]),
@@ -83,7 +85,13 @@ def require(db: Database, ids: Sequence[int]) -> None:
 
 
 def id_for_uid(db: Database, uid: str) -> int | None:
+    """Find an entry by its uid. One that holds a secret is the same as its stand-in."""
+    uid = safe_uid(uid)
     found: int | None = db.value("SELECT id FROM recall_entries WHERE uid = ?", uid)
+    if found is None and uid.startswith(STAND_IN_UID):  # an older release may have stored it whole
+        sql = "SELECT id, uid FROM recall_entries WHERE uid GLOB '*[^0-9a-f]*' AND uid NOT LIKE ?"
+        others = db.rows(sql, f"{STAND_IN_UID}%")
+        return next((entry_id for entry_id, each in others if safe_uid(each) == uid), None)
     return found
 
 

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from recall.model import times
 from recall.model.entry import MAX_NAME
 from recall.model.errors import InvalidInput
+from recall.model.gates import incoming, safe_uid
 from recall.model.history import Actor, ActorKind
 from recall.model.links import RELATED, SUPERSEDES, Link, Related, normalize_relation
-from recall.model.secrets import mask
-from recall.model.text import storable
 from recall.store import entries
 from recall.store.connection import Database
 from recall.store.steps import step
@@ -95,7 +94,7 @@ def link(
         raise InvalidInput(f"A relation type needs 1 to {MAX_NAME} characters, such as 'related'.")
     if source_id == target_id:
         raise InvalidInput(f"#{source_id} cannot be linked to itself: name two different entries.")
-    kind = mask(storable(kind)).text
+    kind = incoming(kind).text
     with step(db, actor) as current:
         entries.require(db, [source_id, target_id])
         # A mirror follows its source even into a circle. A person or an agent is refused.
@@ -165,9 +164,10 @@ def are_linked(db: Database, source_id: int, target_id: int, relation_type: str)
 
 def links_by_uid(db: Database, entry_id: int) -> list[tuple[str, str, str]]:
     """List the type, the target's uid and the time of each link that starts at an entry."""
-    return db.rows(
+    rows = db.rows(
         "SELECT DISTINCT CAST(relation_type AS TEXT), uid, CAST(created_at AS TEXT)"
         " FROM recall_all_links CROSS JOIN recall_entries ON id = target_id"
         " WHERE source_id = ? AND target_id != source_id ORDER BY 1, 2",
         entry_id,
     )
+    return [(kind, safe_uid(uid), at) for kind, uid, at in rows]

@@ -94,6 +94,12 @@ def first_lines(db: Database, file: str) -> list[tuple[int, int]]:
     return sorted(db.rows(sql, file))
 
 
+def files_with_purged(db: Database) -> set[str]:
+    """List the files that held a purged record when they were last read."""
+    sql = "SELECT file FROM recall_purged JOIN recall_mirrors USING (entry_id) WHERE NOT retired"
+    return set(db.column(sql))
+
+
 def has_other_parts(db: Database, file: str, part: str) -> bool:
     """Tell whether a note has a record besides this one that is not retired."""
     sql = "SELECT 1 FROM recall_mirrors WHERE file = ? AND part != ? AND NOT retired LIMIT 1"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from recall.model.errors import saying_what_was_done
+from recall.model.gates import incoming
 from recall.model.history import Actor
-from recall.model.text import count, storable
+from recall.model.text import count
 from recall.store.connection import Database, translate_errors
 from recall.store.turns import each_in_turns
 
@@ -131,4 +132,4 @@ def record(db: Database, entry_ids: Iterable[int]) -> None:
 
 def _begin(db: Database, actor: Actor) -> int | None:
     sql = "INSERT INTO recall_steps(kind, name) VALUES (?, ?)"
-    return db.execute(sql, (actor.kind.value, storable(actor.name))).lastrowid
+    return db.execute(sql, (actor.kind.value, incoming(actor.name).text)).lastrowid

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from recall.model.entry import tags_without, tidy_tags
 from recall.model.errors import InvalidInput, NotFound
+from recall.model.gates import incoming
 from recall.model.history import Actor, Retagged
-from recall.model.secrets import mask
 from recall.model.text import storable
 from recall.store import entries, rows, steps, writing
 from recall.store.connection import IN_LIST, Database, json_list
@@ -13,7 +13,7 @@ from recall.store.connection import IN_LIST, Database, json_list
 
 def rename(db: Database, actor: Actor, old: str, new: str) -> Retagged:
     """Rename a tag on every entry, or merge it into `new`. Sync follows the new name."""
-    names = tidy_tags([mask(storable(new)).text])
+    names = tidy_tags([incoming(new).text])
     if not names or "," in new:
         raise InvalidInput("The new name must be one tag: not empty, and without a comma.")
     return _replace(db, actor, old, names[0])

@@ -16,8 +16,8 @@ from recall.model.entry import (
     tidy_tags,
 )
 from recall.model.errors import EditConflict, InvalidInput
+from recall.model.gates import incoming, safe_uid
 from recall.model.history import Actor, ActorKind, Written
-from recall.model.secrets import mask
 from recall.model.text import storable
 from recall.store import entries, rows
 from recall.store.connection import IN_LIST, Database, json_list
@@ -27,7 +27,7 @@ _LABELS = ("source", "category", "agent", "project_id")
 _TEXTS = ("topic", "summary", "details", *_LABELS)
 _REQUIRED = ("topic", "summary")
 # The same few labels and tags come with thousands of entries: this saves a twelfth of an insert.
-_mask_label = lru_cache(maxsize=512)(mask)
+_mask_label = lru_cache(maxsize=512)(incoming)
 
 
 def add(db: Database, actor: Actor, draft: Draft, *, allow_secret: bool = False) -> Written:
@@ -122,7 +122,7 @@ def _validate_draft(
     fields, masked = _validate(cast(Changes, given), allow_secret)
     fields["created_at"] = draft.created_at or draft.updated_at or times.now()
     fields["updated_at"] = draft.updated_at or fields["created_at"]
-    return replace(draft, **fields), masked
+    return replace(draft, uid=safe_uid(draft.uid), **fields), masked
 
 
 def _validate(given: Changes, allow_secret: bool) -> tuple[Changes, tuple[str, ...]]:
@@ -132,7 +132,7 @@ def _validate(given: Changes, allow_secret: bool) -> tuple[Changes, tuple[str, .
     def clean(text: str, recurs: bool = True) -> str:
         if allow_secret:
             return storable(text)
-        masked = (_mask_label if recurs else mask)(storable(text))
+        masked = (_mask_label if recurs else incoming)(text)
         kinds.update(dict.fromkeys(masked.kinds))
         return masked.text
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from recall.model.secrets import mask
+from recall.model.gates import outgoing
 from recall.model.text import count, escape_controls, shorten
 from recall.style_skill import contrast
 from recall.style_skill.rules import rules_of_use
@@ -60,7 +60,7 @@ def render(name: str, reference: StyleReference, source: Path, root: Path) -> st
         section("Components", *described, _omitted(components, _MAX_COMPONENTS)),
         _source_section(name, reference, source, root),
     )
-    return mask(f"{text}\n").text
+    return outgoing(f"{text}\n")
 
 
 def _token_section(kind: TokenKind, tokens: list[DesignToken], by_name: TokensByName) -> str:

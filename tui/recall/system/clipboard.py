@@ -14,7 +14,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from recall.model.errors import RecallError
-from recall.model.secrets import mask
+from recall.model.gates import outgoing
 from recall.model.text import one_line, shorten, storable
 from recall.system.config import data_dir
 from recall.system.files import short_path, write_atomically
@@ -78,7 +78,7 @@ def copy(text: str, send_to_terminal: Callable[[str], None] | None = None) -> De
     This blocks. `send_to_terminal` writes an escape sequence; the default writes it to the
     controlling terminal.
     """
-    text = mask(storable(text)).text
+    text = outgoing(storable(text))
     problems: list[str] = []
     if _to_clipboard(text, problems):
         with suppress(OSError):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall.model.errors import RecallError
+from recall.model.gates import outgoing
 from recall.system.files import write_atomically
 from recall.text.decoding import decode, detect_encoding
 from recall.text.marked_blocks import (
@@ -33,7 +34,7 @@ def read_block(path: Path, name: str) -> str | None:
 
 def write_block(path: Path, name: str, body: str) -> bool:
     """Replace the block, or append it to the file. Return whether the file changed."""
-    before = _read_bytes(path)
+    before, body = _read_bytes(path), outgoing(body)
     after = _with_block(path, before, name, body)
     if after != before:
         # The encoding of UTF-16 without a byte order mark is a guess, which must still hold.

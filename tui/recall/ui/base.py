@@ -28,7 +28,7 @@ from textual.worker import Worker, WorkerState
 
 from recall.model.conversation import RelatedConversation
 from recall.model.errors import Interrupted, RecallError, StoreError
-from recall.model.secrets import mask
+from recall.model.gates import outgoing
 from recall.model.text import escape_controls, without_terminal_codes
 from recall.model.view import Jump
 from recall.ui.keymap import bindings_of, keys_of
@@ -146,6 +146,7 @@ class BaseApp(App[object]):
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         """Show a notice. The text is never markup."""
+        text = outgoing(text)
         timeout = _NOTICE_SECONDS[severity] + len(text) / 50
         self.notify(escape_controls(text), severity=severity, timeout=timeout, markup=False)
 
@@ -228,7 +229,7 @@ class BaseApp(App[object]):
         except RecallError as error:
             self.tell(str(error), "error")
         if self.printing:
-            self.exit(mask(text).text)
+            self.exit(outgoing(text))
 
     def in_terminal(self, program: Callable[..., T], *arguments: object) -> T:
         """Hand the terminal to an editor, and take it back whatever happens."""

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from recall.model.errors import RecallError
+from recall.model.gates import outgoing
 from recall.model.text import escape_controls
 from recall.model.view import View
 from recall.system.config import Config
@@ -58,7 +59,7 @@ def _leave_vanished_terminal(streams: list[int]) -> None:
 
 def _say_opening(path: Path) -> None:
     cause = "A store is backed up and prepared when it is first opened."
-    print(escape_controls(f"Opening {path}… {cause}"), file=sys.stderr, flush=True)
+    print(escape_controls(outgoing(f"Opening {path}… {cause}")), file=sys.stderr, flush=True)
 
 
 def run_screen(

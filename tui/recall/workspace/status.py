@@ -16,7 +16,7 @@ from recall.model.errors import StoreError
 from recall.model.progress import Progress
 from recall.model.secrets import mask, masked_line
 from recall.model.stats import SalvageResult
-from recall.model.text import count
+from recall.model.text import count, one_line
 from recall.model.view import Archived, Filters, Project, Scope
 from recall.search.index_format import index_faults
 from recall.sources.sync.report import SourceState
@@ -200,7 +200,7 @@ def _conversations(db: Database) -> Iterator[Check]:
         with translate_errors(path):
             total, outlived = reading.totals(file_of(db))
     except StoreError as error:
-        yield Check(name, Level.ERROR, masked_line(str(error)))
+        yield Check(name, Level.ERROR, one_line(str(error)))
         return
     size = f"{path.stat().st_size / 1e6:,.1f} MB"
     summary = f"Integrity is ok; {total:,} kept, {outlived:,} no longer resumable, {size}."

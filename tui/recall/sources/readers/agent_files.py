@@ -13,6 +13,7 @@ from recall.agents.agent import FileSet, Lesson
 from recall.agents.tools import FILE_SETS
 from recall.codebase.files import find_nested
 from recall.model.entry import INSTRUCTION
+from recall.model.gates import incoming
 from recall.sources.protocol import Places, Problem, Reader, Record, Sample, Source
 from recall.sources.readers.files import read_text
 from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
@@ -210,6 +211,6 @@ def _title(file: Path, source: Source) -> str:
     """Name a file such as CLAUDE.md by its folder. A rule's own file name says enough."""
     if not (file.name.partition(".")[0].isupper() or file.name.startswith(".")):
         name = file.name.removesuffix(".instructions.md")
-        return "" if name == file.name else re.sub("[-_]+", " ", name).capitalize()
+        return "" if name == file.name else re.sub("[-_]+", " ", incoming(name).text).capitalize()
     folders = (source.path_in_project or "").split("/")[:-1] if file == source.path else []
     return "/".join((*[name for name in folders if name != ".claude"][-1:], file.name))

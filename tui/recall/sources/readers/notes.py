@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from recall.model.entry import Draft, Importance
 from recall.model.errors import InvalidInput
+from recall.model.gates import incoming
 from recall.model.private_blocks import closed_up
 from recall.sources.entry_limits import summary_and_details
 from recall.sources.protocol import Pointer, Problem, Record, Source
@@ -113,7 +114,7 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
     top = [section for section in found if section.level == 1]
     heading = top[0] if len(top) == 1 and top[0] in found[:2] else None
     own_title = front.text("title", "name", "topic") or _title_in(heading, note)
-    title = own_title or style.title or _title_from_file_name(note.file.stem)
+    title = own_title or style.title or _title_from_file_name(incoming(note.file.stem).text)
     common, problems = _common_fields(note, style)
     yield from problems
     split = _pieces(found, heading, title, labelled=bool(own_title))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recall.model.entry import MAX_ID, Draft, Entry, Importance, Origin
+from recall.model.gates import outgoing
 from recall.model.secrets import mask
 from recall.model.text import escape_controls, storable
 from recall.model.times import now
@@ -44,8 +45,10 @@ def json_chunks(db: Database, chosen: Iterable[Entry]) -> Iterator[str]:
             for link in portable.links
         ]
         more = {"links": links, "lineage": portable.lineage}
+        fields = entry.to_json()
+        fields |= outgoing({"origin": fields["origin"], **more})
         kept = {"allow_secret": True} if portable.verbatim else {}
-        yield separator + dumps(entry.to_json() | more | kept)
+        yield separator + dumps(fields | kept)
         separator = ",\n"
     yield "\n]}\n"
 

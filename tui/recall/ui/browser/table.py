@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from recall.model import times
 from recall.model.entry import Entry
+from recall.model.gates import AsStored
 from recall.model.text import one_line
 from recall.model.view import Sort, SortKey
 from recall.ui.keymap import key
@@ -269,7 +270,7 @@ def _cell(
     entry, width, gap = row.entry, column.width, " " * column.gap
 
     def text(words: str, style: str, room: int = width) -> list[Segment]:
-        fitted = fit(words, room) + gap
+        fitted = fit(AsStored(words), room) + gap
         return highlight(fitted, find_hits(fitted), styles[style], styles[HIT])
 
     match column.key:
@@ -319,7 +320,7 @@ def _tags(entry: Entry, width: int, find_hits: HitFinder, styles: ThemeStyles) -
         if number and cell_len(label) > room:
             segments.append(styles.segment("+", MUTED))
             break
-        words = fit(label, min(cell_len(label), room)) + " "
+        words = fit(AsStored(label), min(cell_len(label), room)) + " "
         segments += highlight(words, find_hits(words), styles[style], styles[HIT])
         room -= cell_len(words)
     return Strip(segments).adjust_cell_length(width, styles[PLAIN])

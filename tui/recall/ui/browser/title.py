@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from textual import events, on, work
 from textual.content import Content
 
-from recall.model.text import count, one_line
+from recall.model.secrets import masked_line
+from recall.model.text import count
 from recall.model.view import Scope, View
 from recall.ui.base import RecallWidget
 from recall.ui.widgets.bars import TitleBar, token_meter
@@ -47,7 +48,7 @@ class BrowserTitle(TitleBar, RecallWidget):
 
 def title_parts(labels: Sequence[str], counts: ScopeCounts | None, room: int) -> list[Content]:
     """List the labels and the counts, dropping the least important counts until they fit."""
-    parts = [Content.styled(one_line(label), "bold") for label in labels]
+    parts = [Content.styled(masked_line(label), "bold") for label in labels]
     if counts is None:
         return parts
     total = Content(count(counts.totals.active, "entry"))

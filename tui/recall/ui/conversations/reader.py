@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 
 from recall.conversations.document import Turn, WholeConversation
-from recall.model.text import one_line
+from recall.model.secrets import masked_line
 from recall.ui.base import RecallWidget
 from recall.ui.conversations.turns import TurnPainter, TurnPart, can_fold, is_persons, parts_of
 from recall.ui.keymap import BACK, key
@@ -109,7 +109,7 @@ class ConversationReader(DocumentView, RecallWidget):
             self.border_title = Content.styled(title, "bold $foreground")
             gone = "" if conversation.resumable else "no longer resumable"
             notes = [*filter(None, (gone, self._hit_note()))]
-            self.border_subtitle = Content(one_line(" · ".join(notes))) if notes else None
+            self.border_subtitle = Content(masked_line(" · ".join(notes))) if notes else None
         self.refresh()
 
     def _hit_note(self) -> str:

@@ -13,7 +13,8 @@ from recall.model.conversation import Conversation, Message, RelatedConversation
 from recall.model.entry import Entry
 from recall.model.errors import InvalidInput
 from recall.model.progress import Progress
-from recall.model.text import count, estimate_tokens, one_line, shorten
+from recall.model.secrets import masked_line
+from recall.model.text import count, estimate_tokens
 from recall.model.view import EVERYTHING, Filters, Jump, Sort, SortKey, View
 from recall.system.process import run_attached
 from recall.ui import views
@@ -132,7 +133,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
         self.results.search_box.set_completions(completions | {"file": facets.paths})
         place = scope.project or ("all projects" if scope.include_projects else "no project")
         mode = ["demo"] if self.app.demo else []
-        labels = (Content.styled(one_line(label), "bold") for label in (*mode, place))
+        labels = (Content.styled(masked_line(label), "bold") for label in (*mode, place))
         self.title_bar.show("Conversations", *labels)
 
     @on(FacetList.Chosen)
@@ -321,7 +322,7 @@ class ConversationsScreen(PanesScreen[Jump | None]):
         from recall.ui.screens.dialogs import ConfirmDialog
 
         conversation = await self._conversation()
-        question = f"Erase “{shorten(conversation.title, 60)}”? No sync or undo brings it back."
+        question = f"Erase “{masked_line(conversation.title, 60)}”? No sync or undo brings it back."
         ConfirmDialog("Erase for good", question).ask(lambda _yes: self._erase(conversation))
 
     @work(group="erase")

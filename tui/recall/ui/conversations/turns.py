@@ -11,6 +11,7 @@ from recall.conversations import document
 from recall.conversations.document import Turn, WholeConversation
 from recall.model import times
 from recall.model.conversation import Conversation, Message, MessageKind
+from recall.model.gates import outgoing
 from recall.model.text import count, escape_controls, one_line
 from recall.ui.widgets.document import split_markdown
 from recall.ui.widgets.theme_styles import (
@@ -87,10 +88,10 @@ class TurnPainter(NamedTuple):
         if part.calls:
             lines = [line for call in part.calls for line in self._call(call, width)]
         elif part.literal:
-            text = escape_controls(part.text).expandtabs(4).strip("\n")
+            text = escape_controls(outgoing(part.text)).expandtabs(4).strip("\n")
             lines = wrap([self.styles.segment(text)], width)
         else:
-            lines = self.markdown(part.text, width, self.styles)
+            lines = self.markdown(outgoing(part.text), width, self.styles)
         hit = self.styles[HIT]
         return [_BLANK] * part.gap + [
             highlight_line(line, self.find_hits(line.text), hit) for line in lines
@@ -129,10 +130,10 @@ class TurnPainter(NamedTuple):
         segment = self.styles.segment
         name = ("↳ " if call.by_subagent else "") + document.tool_name(call)[: width // 3]
         lead = segment(f"  {name} ", "$text-error" if call.ok is False else "$text-secondary")
-        subject = document.call_subject(self.whole.conversation, call)
+        subject = outgoing(document.call_subject(self.whole.conversation, call))
         lines = wrap_after(lead, [segment(subject, PLAIN if call.changed else MUTED)], width)
         if call.output:
-            output: Segment = segment(one_line(call.output), f"italic {MUTED}")
+            output: Segment = segment(one_line(outgoing(call.output)), f"italic {MUTED}")
             lines += wrap_after(segment("    → ", MUTED), [output], width)
         return lines
 

@@ -15,7 +15,8 @@ from recall.model.conflict import Conflict
 from recall.model.conversation import SHORT_ID, RelatedConversation
 from recall.model.passage import Passage, PassageKind
 from recall.model.progress import Progress
-from recall.model.text import estimate_tokens, one_line
+from recall.model.secrets import masked_line
+from recall.model.text import estimate_tokens
 from recall.model.view import Filters, Jump, View
 from recall.text.markdown import plain
 from recall.ui.base import RecallScreen
@@ -39,7 +40,7 @@ _NARROWEST_MARKDOWN = 20
 class _PassagePane(TextPane):
     def show_passage(self, title: str, before: list[Line], text: str, after: list[Line]) -> None:
         """Show rendered Markdown between plain lines."""
-        self.border_title = Content(one_line(title))
+        self.border_title = Content(masked_line(title))
         passage = [partial(self._markdown, text)] if text else []
         blocks = [partial(self.wrapped, before), *passage, partial(self.wrapped, after)]
         self.document = LazyDocument(blocks)
@@ -220,7 +221,7 @@ def _where(source: Passage, room: int) -> str:
     """Shorten a long path from its start, since the name and the line say the most."""
     if source.kind is PassageKind.CONVERSATION:
         return source._replace(place=source.place[:SHORT_ID]).label
-    label, room = one_line(source.label), max(room, 20)
+    label, room = masked_line(source.label), max(room, 20)
     return f"…{label[1 - room :]}" if source.is_in_file and len(label) > room else label
 
 

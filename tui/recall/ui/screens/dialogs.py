@@ -7,6 +7,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from recall.model.gates import outgoing
 from recall.model.text import count, escape_controls, one_line
 from recall.model.view import Archived, Filters
 from recall.ui.base import RecallModal
@@ -22,8 +23,8 @@ class DialogBox(Vertical):
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         super().__init__(classes="dialog")
-        self.border_title = Content(one_line(title))
-        self.border_subtitle = Content(one_line(subtitle))
+        self.border_title = Content(one_line(outgoing(title)))
+        self.border_subtitle = Content(one_line(outgoing(subtitle)))
 
 
 class QuestionDialog(RecallModal[str | None]):
@@ -42,7 +43,7 @@ class QuestionDialog(RecallModal[str | None]):
 
     def compose(self) -> ComposeResult:
         with DialogBox(self._heading):
-            yield Static(Content(escape_controls(self._text)), id="question")
+            yield Static(Content(escape_controls(outgoing(self._text))), id="question")
             yield from self.compose_body()
             yield HintLine()
 

@@ -17,8 +17,7 @@ from recall.inspection.plain_text import UNCONFIRMED, report_text
 from recall.inspection.report import AgentReport
 from recall.model.errors import EditConflict
 from recall.model.progress import Progress
-from recall.model.secrets import masked_line
-from recall.model.text import count
+from recall.model.text import count, one_line
 from recall.model.view import Jump
 from recall.system.files import short_path
 from recall.ui.base import BaseApp, RecallScreen
@@ -252,7 +251,7 @@ class InspectScreen(RecallScreen[Jump | None]):
             except EditConflict:
                 self._load()
                 raise
-            self.app.push_screen(FileDiffDialog(masked_line(repair.title), planned))
+            self.app.push_screen(FileDiffDialog(one_line(repair.title), planned))
 
     def _after_setup(self, _result: object) -> None:
         self._load()

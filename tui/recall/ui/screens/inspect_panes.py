@@ -10,7 +10,6 @@ from textual.strip import Strip
 
 from recall.agents.loading import When
 from recall.inspection.report import WHEN_WORDS, AgentReport, Flaw, FlawKind, Part, Row, about
-from recall.model.secrets import masked_line
 from recall.model.text import count
 from recall.ui.widgets.bars import LinkBar, clickable
 from recall.ui.widgets.rows import RowList
@@ -111,7 +110,7 @@ class FileList(RowList[Item]):
             (_fit_path(row.label, name_width), PLAIN if is_loaded else MUTED),
             (f" {tokens:>7} ", PLAIN if is_loaded else MUTED),
             (("━" * (halves // 2) + "╸" * (halves % 2)).ljust(_BAR_CELLS), PART_STYLES[row.part]),
-            (" " + fit(masked_line(row.reason), max(room - name_width, 0)), MUTED),
+            (" " + fit(row.reason, max(room - name_width, 0)), MUTED),
         ]
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from recall.agents.loading import When
 from recall.inspection.report import WHEN_WORDS, Flaw, Row
 from recall.mend.masking import masked_lines
-from recall.model.secrets import masked_line
-from recall.model.text import count
+from recall.model.text import count, one_line
 from recall.ui.screens.inspect_panes import flaw_style
 from recall.ui.widgets.text_pane import BLANK, Line, context_lines, prose, split_lines
 from recall.ui.widgets.theme_styles import MUTED, PLAIN
@@ -20,7 +19,7 @@ _LINES_SHOWN = 40
 
 def row_lines(row: Row, files: "ProjectFiles") -> list[Line]:
     when = "Never loaded" if row.when is When.NEVER else f"Loaded {WHEN_WORDS[row.when]}"
-    lines = [Line([(when, f"bold {PLAIN}"), (f": {masked_line(row.reason)}", PLAIN)])]
+    lines = [Line([(when, f"bold {PLAIN}"), (f": {one_line(row.reason)}", PLAIN)])]
     if row.path is None:
         return [*lines, BLANK, *context_lines("\n".join(masked_lines(row.text)))]
     text = _text_of(row, files)
@@ -32,10 +31,10 @@ def row_lines(row: Row, files: "ProjectFiles") -> list[Line]:
 
 def flaw_lines(row: Row, flaw: Flaw, files: "ProjectFiles", keys: Sequence[str]) -> list[Line]:
     """Say what is wrong, what each of the `keys` would do about it, and show the place."""
-    lines = prose(masked_line(f"{flaw.kind.capitalize()}: {flaw.text}"), f"bold {flaw_style(flaw)}")
-    lines += prose(masked_line(flaw.advice), MUTED) if flaw.advice else []
+    lines = prose(one_line(f"{flaw.kind.capitalize()}: {flaw.text}"), f"bold {flaw_style(flaw)}")
+    lines += prose(one_line(flaw.advice), MUTED) if flaw.advice else []
     for key, repair in zip(keys, flaw.repairs, strict=False):
-        lines.append(Line([(masked_line(repair.title), PLAIN)], (f"{key}  ", "bold $text-primary")))
+        lines.append(Line([(one_line(repair.title), PLAIN)], (f"{key}  ", "bold $text-primary")))
     lines.append(BLANK)
     for label, text in flaw.evidence:
         lead = (f"{label:>5}  " if label else "", MUTED)

@@ -12,7 +12,8 @@ from textual.widgets import Input, Static
 from recall.model.entry import Entry
 from recall.model.errors import InvalidInput
 from recall.model.links import DEPENDS_ON, RELATED, SUPERSEDES, Related
-from recall.model.text import count, one_line, shorten
+from recall.model.secrets import masked_line
+from recall.model.text import count
 from recall.model.view import Filters, Jump, Scope, View
 from recall.ui.base import RecallModal, StoreChanged
 from recall.ui.keymap import key
@@ -146,7 +147,7 @@ class LinkScreen(RecallModal[Jump | None]):
         self.query_one("#sentence", Static).update(
             Content.assemble(
                 self._subject,
-                (f"  {one_line(self._relation.wording)}  ", "bold $text-accent"),
+                (f"  {masked_line(self._relation.wording)}  ", "bold $text-accent"),
                 _name(target.entry) if target else "…",
             )
         )
@@ -205,7 +206,7 @@ class LinkScreen(RecallModal[Jump | None]):
 
 
 def _name(entry: Entry) -> str:
-    return f"#{entry.id} {shorten(one_line(entry.topic), 32)}"
+    return f"#{entry.id} {masked_line(entry.topic, 32)}"
 
 
 def _cells(candidate: _LinkTarget) -> list[Piece]:

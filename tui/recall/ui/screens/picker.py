@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from recall.model.text import one_line
+from recall.model.secrets import masked_line
 from recall.ui.base import RecallModal
 from recall.ui.keymap import key
 from recall.ui.screens.dialogs import DialogBox
@@ -79,7 +79,7 @@ class Picker(RecallModal[None]):
 
     def on_row_list_moved(self) -> None:
         option = self.list.current
-        self.query_one("#help", Static).update(Content(one_line(option.help if option else "")))
+        self.query_one("#help", Static).update(Content(masked_line(option.help if option else "")))
 
     def action_move(self, rows: int) -> None:
         self.on_input_changed()

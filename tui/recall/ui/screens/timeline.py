@@ -10,7 +10,8 @@ from textual.widgets import Input
 from recall.insight.events import DatedBy, Event, History, Kind
 from recall.model.conversation import Conversation
 from recall.model.graph import Node
-from recall.model.secrets import mask, masked_line
+from recall.model.secrets import mask
+from recall.model.text import one_line
 from recall.model.view import Filters, Jump
 from recall.ui.base import RecallScreen, StoreChanged
 from recall.ui.keymap import key
@@ -67,9 +68,9 @@ class _EventList(RowList[Event]):
         return [
             (event.day, MUTED),
             kind if self._is_story else (event.id, MUTED),
-            (masked_line(event.title), f"strike {MUTED}" if is_retired else PLAIN),
+            (one_line(event.title), f"strike {MUTED}" if is_retired else PLAIN),
             (event.standing() if event.entry else "", _SUPERSEDES_STYLE if is_notable else MUTED),
-            (masked_line(event.place.rpartition("/")[2] or subject.agent or ""), MUTED),
+            (one_line(event.place.rpartition("/")[2] or subject.agent or ""), MUTED),
         ]
 
 
@@ -129,8 +130,8 @@ class TimelineScreen(RecallScreen[Jump | None]):
         self._history = found = await self.session.read(
             timeline.history, self._filters, self._limit
         )
-        about = masked_line(", ".join(found.files)) or self._filters.scope.label
-        formerly = [f"formerly {masked_line(', '.join(found.formerly))}"] if found.formerly else []
+        about = one_line(", ".join(found.files)) or self._filters.scope.label
+        formerly = [f"formerly {one_line(', '.join(found.formerly))}"] if found.formerly else []
         self.query_one(TitleBar).show("Timeline", about, *formerly, note=found.size)
         self._list.empty_lines = found.why_empty.split("\n")
         self._list.show(found.events)
@@ -143,7 +144,7 @@ class TimelineScreen(RecallScreen[Jump | None]):
         self._details.display = event is not None
         if event:
             name = f"#{event.id}" if event.entry else event.id
-            self._details.show(f"{name} {masked_line(event.title)}", _detail_lines(event))
+            self._details.show(f"{name} {one_line(event.title)}", _detail_lines(event))
 
     @on(RowList.Opened)
     def action_show(self) -> None:
@@ -200,12 +201,12 @@ def _text_line(line: str) -> Line:
 def _detail_lines(event: Event) -> list[Line]:
     def listed(label: str, nodes: tuple[Node, ...]) -> list[Line]:
         lead = (label.ljust(14), _SUPERSEDES_STYLE)
-        return [Line([(f"#{n.id} ", MUTED), (masked_line(n.topic), PLAIN)], lead) for n in nodes]
+        return [Line([(f"#{n.id} ", MUTED), (one_line(n.topic), PLAIN)], lead) for n in nodes]
 
     succession = listed("superseded by", event.superseded_by)
     succession += listed("supersedes", event.supersedes)
     dating = _DATED_BY.get(event.dated_by or DatedBy.TEXT) if event.at else "no date is known"
-    origin = " · ".join(filter(None, (masked_line(event.place), dating)))
+    origin = " · ".join(filter(None, (one_line(event.place), dating)))
     return [
         *(prose(origin, MUTED) if origin else ()),
         *map(_text_line, filter(str.strip, split_lines(mask(event.text).text))),

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from recall.model import times
-from recall.model.text import one_line
+from recall.model.secrets import masked_line
 from recall.model.view import Archived, Filters
 from recall.ui.keymap import bindings_of, key_label
 
@@ -44,7 +44,7 @@ class TitleBar(Widget):
 
 
 def _literal(text: str | Content) -> Content:
-    return Content(one_line(text)) if isinstance(text, str) else text
+    return Content(masked_line(text)) if isinstance(text, str) else text
 
 
 def clickable(text: Content, action: str) -> Content:

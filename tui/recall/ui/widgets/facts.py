@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from textual.strip import Strip
 
+from recall.model.gates import outgoing
 from recall.model.text import one_line
 from recall.ui.widgets.lines import LineView
 from recall.ui.widgets.theme_styles import MUTED, ThemeStyles, wrap_after
@@ -21,7 +22,7 @@ def labelled(
     lines = []
     for label, value in pairs:
         lead = styles.segment(label.ljust(indent), MUTED)
-        lines += wrap_after(lead, [styles.segment(one_line(value))], width)
+        lines += wrap_after(lead, [styles.segment(one_line(outgoing(value)))], width)
     return lines
 
 

@@ -19,7 +19,8 @@ from textual.widget import Widget
 
 from recall.model.graph import Neighbour, Neighbourhood, Node
 from recall.model.links import DEPENDS_ON, RELATED, SUPERSEDES
-from recall.model.text import count, one_line
+from recall.model.secrets import masked_line
+from recall.model.text import count
 from recall.ui.widgets.theme_styles import IMPORTANCE_COLORS, IMPORTANCE_MARKS
 
 LEFT, CENTRE, RIGHT = -1, 0, 1
@@ -328,12 +329,12 @@ def _draw_edge(
 
 
 def _truncate(text: str, width: int) -> str:
-    return Content(one_line(text)).truncate(max(width, 1), ellipsis=True).plain
+    return Content(masked_line(text)).truncate(max(width, 1), ellipsis=True).plain
 
 
 def _wrapped(text: str, width: int, rows: int) -> list[str]:
     """Wrap text to at most `rows` lines, truncating the last."""
-    rest = one_line(text)
+    rest = masked_line(text)
     lines: list[str] = []
     while rest and len(lines) < rows - 1:
         line = Content(rest).truncate(width).plain.rstrip()

@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.strip import Strip
 
 from recall.model.entry import LEVELS
+from recall.model.gates import outgoing
 from recall.model.text import escape_controls, one_line
 from recall.ui.widgets.document import DocumentView, LazyDocument
 from recall.ui.widgets.theme_styles import IMPORTANCE_COLORS, MUTED, PLAIN, Piece, wrap_after
@@ -38,7 +39,7 @@ def split_lines(text: str) -> Iterator[str]:
 
 
 def prose(text: str, style: str = PLAIN) -> list[Line]:
-    return [Line([(line, style)]) for line in split_lines(text)]
+    return [Line([(line, style)]) for line in split_lines(outgoing(text))]
 
 
 def labelled(label: str, *pieces: Piece) -> Line:
@@ -53,7 +54,7 @@ class TextPane(DocumentView):
         self._text: Sequence[Line] = ()
 
     def show(self, title: str, lines: Sequence[Line], keep_place: bool = False) -> None:
-        self.border_title = Content(one_line(title))
+        self.border_title = Content(one_line(outgoing(title)))
         if lines == self._text:
             return
         place = self.document.position if keep_place else (0, 0)
@@ -70,10 +71,16 @@ class TextPane(DocumentView):
         for line in lines:
             pieces = [
                 styles.segment(escape_controls(text).expandtabs(4), style)
-                for text, style in line.pieces
+                for text, style in _masked(line.pieces)
             ]
             strips += wrap_after(styles.segment(*line.lead), pieces, width)
         return strips
+
+
+def _masked(pieces: Sequence[Piece]) -> Sequence[Piece]:
+    """Pass a line through the gate. Its styles may split a secret, so then it keeps only one."""
+    text = "".join(text for text, _ in pieces)
+    return pieces if (masked := outgoing(text)) == text else [(masked, pieces[-1][1])]
 
 
 def context_lines(text: str) -> list[Line]:

@@ -16,6 +16,7 @@ from textual.style import Style as TextualStyle
 
 from recall.model.conflict import Conflict
 from recall.model.entry import Entry, Importance
+from recall.model.gates import AsStored, outgoing
 from recall.model.text import one_line
 
 PLAIN = "$foreground"
@@ -35,6 +36,7 @@ IMPORTANCE_MARKS = {
 
 _VARIABLE = re.compile(r"\$([\w-]+)")
 _WORD = re.compile(r"\S+\s*|\s+")
+_SECRET_LENGTH = 400  # enough of any secret to recognise it
 
 Spans = Sequence[tuple[int, int]]
 Piece = tuple[str, str]
@@ -106,13 +108,15 @@ def _too_alike(text: Color, background: Color) -> bool:
 
 
 def fit(text: str, width: int) -> str:
-    """Pad or cut text to exactly `width` cells, on one line and with control codes escaped."""
-    return _fit(text[: width * 4 + 8], width)
+    """Pad or cut text to exactly `width` cells, on one line, masked and with controls escaped."""
+    if isinstance(text, AsStored):
+        return _fit(text[: width * 4 + 8], width, as_stored=True)
+    return _fit(text[: width * 4 + _SECRET_LENGTH], width)
 
 
 @lru_cache(2048)  # most cells outlast a typed letter: this saves a twentieth of its work
-def _fit(text: str, width: int) -> str:
-    text = one_line(text)
+def _fit(text: str, width: int, as_stored: bool = False) -> str:
+    text = one_line(text if as_stored else outgoing(text))
     if cell_len(text) <= width or width < 1:
         return set_cell_size(text, width)
     return set_cell_size(set_cell_size(text, width - 1).rstrip() + "…", width)
@@ -124,7 +128,7 @@ def fit_file_name(name: str, width: int) -> str:
 
 def shorten_path(path: str, width: int) -> str:
     """Drop a path's leading folders until it fits."""
-    parts = one_line(path).split("/")
+    parts = one_line(outgoing(path)).split("/")
     ends = ("…/" * (start > 0) + "/".join(parts[start:]) for start in range(len(parts)))
     return next((end for end in ends if cell_len(end) <= width), parts[-1])
 
