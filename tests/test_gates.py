@@ -44,22 +44,22 @@ def summary(found):
 def fill(db, home, kept, own, other):
     """Put two words into every text that recall takes in. They repeat, so that any cut hits one."""
     often = " and ".join([own] * 12)
-    note = f"# Deploy {own}\n\nWe decided to deploy with {often}. See `src/{other}.py`.\n"
+    note = f"# Deploy {own}\n\nWe decided to deploy with {often}. See `src/{own}.py`.\n"
     files = {
-        "CLAUDE.md": f"{note}\n@docs/{other}.md\n\nRun `src/app.py` with [[{other}]].\n",
+        "CLAUDE.md": f"{note}\n@docs/{own}.md\n\nRun `src/app.py` with [[{own}]].\n",
         f".claude/rules/deploy-{OTHER}.md": f"---\npaths: ['{own}/**']\n---\nDeploy {often}.\n",
         f"docs/adr/0001-{OTHER}.md": f"# Deploy\n\n## Status\n\nAccepted\n\n## Decision\n\n{often}",
         f"docs/{OTHER}.md": f"# Deploy\n\nTo deploy, use {OTHER}.\n",
         "src/app.py": f'"""Deploy with {OTHER}."""\n\n\ndef deploy(key="{OTHER}"):\n    pass\n',
         f"src/deploy_{OTHER}.py": '"""Deploy it."""\n\nimport app\n\n\ndef run():\n    pass\n',
-        f"src/{other}.py": "x = 1\n",
+        f"src/{own}.py": "x = 1\n",
         "style/site.css": f":root {{ --{OTHER}: #123456; --main: #ffffff; }}",
     }
     shop = make_repository(home / "shop", files)
-    git(shop, "rm", "-q", f"src/{other}.py")
+    git(shop, "rm", "-q", f"src/{own}.py")
     git(shop, "commit", "-qm", f"Deploy without {OTHER}")
     agent = Actor(ActorKind.AGENT, other)
-    texts = {"details": f"Deploy `src/{other}.py`.\n{often}".replace(other, own), "tags": [own]}
+    texts = {"details": f"Deploy `src/{own}.py`.\n{often}", "tags": [own]}
     labels = dict.fromkeys(("source", "agent"), other) | {"created_at": "2020-01-01 00:00:00"}
     for number, (category, project) in enumerate([("decision", "shop"), (other, "shop")] * 2):
         more = {"category": category, "project_id": project if number < 3 else other}
@@ -177,6 +177,7 @@ def test_no_command_lets_a_secret_out(planted, home):
             arguments = [name, *way.format(out=out).split()]
             done = CliRunner().invoke(cli, arguments, catch_exceptions=False)
             as_stored = name in SHOW_OWN_TEXT and not ("markdown" in way or "folder" in way)
+            as_stored |= name in ("add", "edit") and "--json" in way
             output = LABELS.sub("", done.output) if name == "export" and as_stored else done.output
             found[f"{name} {way}"] = leaks(output, *[OTHER] * as_stored)
             assert OWN in done.stdout or not as_stored

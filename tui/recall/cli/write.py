@@ -39,6 +39,7 @@ from recall.model.entry import (
     split_tags,
 )
 from recall.model.errors import RecallError
+from recall.model.gates import own_text_as_stored
 from recall.model.history import Written
 from recall.model.links import RELATED, normalize_relation
 from recall.model.text import count, one_line
@@ -64,7 +65,7 @@ def _report(written: Written, verb: str, as_json: bool) -> None:
     entry = written.entry
     report_masked(written.masked)
     if as_json:
-        print_json(entry.to_json())
+        print_json(own_text_as_stored(entry.to_json()))
     elif written.step_id is None:
         notice(f"#{entry.id} is as it was.")
     else:
@@ -188,7 +189,7 @@ def edit_command(
                 return False
             done = carry_out(workspace, planned, files)
             if as_json:
-                print_json(entries.get(workspace, entry_id).to_json())
+                print_json(own_text_as_stored(entries.get(workspace, entry_id).to_json()))
             elif done:
                 print_text(done)
             elif not files.dry_run:

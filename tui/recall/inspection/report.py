@@ -11,6 +11,7 @@ from typing import NamedTuple
 from recall.agents.agent import Agent
 from recall.agents.loading import LoadedFile, When
 from recall.model.conflict import Conflict
+from recall.model.secrets import masked_line
 from recall.model.text import count, one_line
 
 WHEN_WORDS = {When.START: "at the start", When.ON_DEMAND: "on demand", When.NEVER: "never"}
@@ -114,7 +115,7 @@ class Row:
 
     @property
     def shown_name(self) -> str:
-        return one_line(self.name)
+        return masked_line(self.name)  # it is cut to fit
 
     @property
     def label(self) -> str:

@@ -14,6 +14,7 @@ from recall.model import times
 from recall.model.conflict import Conflict
 from recall.model.entry import Entry
 from recall.model.entry_text import distinct_source
+from recall.model.secrets import masked_line
 from recall.model.text import count, escape_controls, one_line
 from recall.ui.base import RecallWidget
 from recall.ui.keymap import BACK
@@ -133,7 +134,7 @@ class DetailPane(DocumentView, RecallWidget):
         facts = [
             ("", shorten_path(details.location, width)),
             ("", "(edited here)" if origin and origin.detached else ""),
-            ("for ", one_line((origin and origin.scope) or "")),
+            ("for ", masked_line((origin and origin.scope) or "")),
             *(("also in ", shorten_path(twin.place, width - 8)) for twin in details.twins),
         ]
         lines: list[Strip] = []
@@ -157,7 +158,7 @@ class DetailPane(DocumentView, RecallWidget):
             ("Fix", conflict.minimal_fix),
             ("Settle it", f"Press {self.key_for('browser.review')}, and go to Conflicts."),
         ]
-        heading = styles.line((title, f"bold {style}"), (one_line(conflict.description), PLAIN))
+        heading = styles.line((title, f"bold {style}"), (masked_line(conflict.description), PLAIN))
         lines = wrap(heading, width - 2)
         lines += labelled(evidence, width - 2, styles, _CONFLICT_LABEL_WIDTH)
         return [_BLANK, *(Strip([styles.segment("▌ ", style), *line]) for line in lines)]
@@ -186,7 +187,7 @@ class DetailPane(DocumentView, RecallWidget):
             lines += _section_rule(title, width, styles)
         for revision in details.revisions:
             fields = f" {', '.join(revision.fields)}" if revision.action == "edited" else ""
-            words = one_line(f"{revision.actor.name} {revision.action}{fields}")
+            words = masked_line(f"{revision.actor.name} {revision.action}{fields}")
             new = styles.segment("  new" if revision.unreviewed else "", "bold $text-success")
             when = styles.segment(f"{times.local(revision.at)}  ", MUTED)
             lines += wrap([when, styles.segment(words), new], width)
