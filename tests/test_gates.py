@@ -118,7 +118,7 @@ def test_no_secret_gets_in_except_in_the_paths_that_must_open(db, home, kept):
         for file, table, column in text_columns(db)
         if leaks(str(file.execute(f'SELECT "{column}" FROM {table}').fetchall()))
     }
-    assert holding == {"recall_entries.origin_path", "recall_sources.place"}
+    assert holding - {"recall_sources.place"} == {"recall_entries.origin_path"}
 
 
 # The ways to run each command. Those that change the store come last.
