@@ -14,7 +14,7 @@ from recall.model.text import storable
 from recall.model.view import Filters, Scope
 from recall.sources.merge import comparable
 from recall.sources.protocol import PortableEntry, PortableLink
-from recall.sources.readers.shared_folder import is_shared, parse_shared, render_shared
+from recall.sources.readers.shared_file import is_shared, parse_shared, render_shared
 from recall.sources.transfer.exporting import ExportFormat, export_to
 from recall.store import links, writing
 from recall.store.opening import open_store

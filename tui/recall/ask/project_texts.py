@@ -100,7 +100,7 @@ def file_passages(
     text = "\n".join(masked_lines(storable(text)))
     if is_manifest(path):
         return list(_manifest_passages(path, text, time))
-    from recall.sources.readers.shared_folder import is_shared
+    from recall.sources.readers.shared_file import is_shared
 
     if is_shared(text):  # an exported entry, for which the store speaks
         return []

@@ -30,7 +30,7 @@ from recall.system.files import short_path
 
 if TYPE_CHECKING:
     from recall.sources.protocol import Problem
-    from recall.sources.sync.report import SourceOutcome
+    from recall.sources.sync.report import SourceOutcome, SyncReport
 
 
 _SHOWN_PROBLEMS = 50
@@ -73,6 +73,7 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.sync(workspace, progress, only, skip, dry_run=dry_run)
     report_problems(report.problems, report.problem_count)
+    _explain_merges(report)
     if report.set_aside and (dry_run or report.changed or not report.outcomes):
         paths = [one_line(short_path(source.path)) for source in report.set_aside]
         named = ", ".join(paths if dry_run or len(paths) < 4 else [*paths[:3], "…"])
@@ -88,6 +89,15 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
         _print_table(report.outcomes)
         closing = "Dry run over {}: {}. Nothing was stored." if dry_run else "Synced {}: {}."
         print_text(closing.format(count(len(report.outcomes), "source"), report.summary))
+
+
+def _explain_merges(report: SyncReport) -> None:
+    from recall.sources.sync.report import SyncEffect
+
+    if report.effects[SyncEffect.FORKED]:
+        notice("Both sides had changed: 'recall search tag:other-version --all' shows theirs.")
+    if report.effects[SyncEffect.OLDER]:
+        notice("Older files change nothing. To go back to one: recall import FILE --revert")
 
 
 def _print_table(outcomes: Sequence[SourceOutcome]) -> None:
@@ -145,6 +155,7 @@ Examples:
     help="How to read a date such as 01/02/2026 in CSV.",
 )
 @click.option("--again", is_flag=True, help="Also bring back entries that were deleted here.")
+@click.option("--revert", is_flag=True, help="Make entries what the files say, even older files.")
 @allow_secret_option
 @dry_run_option
 @json_option
@@ -154,6 +165,7 @@ def import_command(
     is_global: bool,
     dates: str | None,
     again: bool,
+    revert: bool,
     allow_secret: bool,
     dry_run: bool,
     as_json: bool,
@@ -171,7 +183,8 @@ def import_command(
     if project and is_global:
         raise click.UsageError("Use only one of --project and --global.")
     day_first = None if dates is None else dates == "day-first"
-    options = ImportOptions(bool(project) or is_global, project, day_first, again, allow_secret)
+    place = bool(project) or is_global
+    options = ImportOptions(place, project, day_first, again, allow_secret, revert)
     with opened(dry_run=dry_run) as workspace, progress_bar() as progress:
         report = sources.import_path(workspace, path, options, progress)
         is_backup = report.outcomes[0].source.tool == "backup"
@@ -185,8 +198,7 @@ def import_command(
     report_problems(report.problems, report.problem_count)
     if report.effects[SyncEffect.DELETED]:
         notice("To bring back what was deleted here, import with --again.")
-    if report.effects[SyncEffect.FORKED]:
-        notice("Both sides had changed: 'recall search tag:other-version --all' shows theirs.")
+    _explain_merges(report)
     if as_json:
         print_json(outcome.to_json())
     else:
@@ -198,9 +210,9 @@ def import_command(
     "export",
     epilog="""\b
 Examples:
-  recall export memory.json                                  everything, without loss
-  recall export .memory --project shop --no-global           a file for each entry, to commit
-  recall export --format graph --tag api > memory.jsonl      for the MCP memory server
+  recall export memory.json                                 everything, without loss
+  recall export .memory --project shop --no-global --no-mirrors    files to commit
+  recall export --format graph --tag api > memory.jsonl     for the MCP memory server
 """,
 )
 @_destination_argument
@@ -210,8 +222,16 @@ Examples:
     type=click.Choice(["json", "markdown", "graph", "jsonl"]),
     help="Default: json; markdown for a folder or a new .name; graph (jsonl) for NAME.jsonl.",
 )
+@click.option("--no-mirrors", is_flag=True, help="Leave out what mirrors other tools' files.")
+@click.option(
+    "--personal",
+    is_flag=True,
+    help="Let Markdown in a repository have the mirrors of ignored and personal files too.",
+)
 @filter_options
-def export_command(path: Path | None, form: str | None, where: FilterFlags) -> None:
+def export_command(
+    path: Path | None, form: str | None, no_mirrors: bool, personal: bool, where: FilterFlags
+) -> None:
     """Write entries as JSON, Markdown or an MCP graph.
 
     Without filters that is everything, archive included. Without PATH it goes to standard output.
@@ -226,10 +246,16 @@ def export_command(path: Path | None, form: str | None, where: FilterFlags) -> N
         if not where.narrows:
             filters = replace(filters, archived=Archived.INCLUDE)
         if path is None:
-            sources.export_text(workspace, write_export, filters, chosen)
+            sources.export_text(
+                workspace, write_export, filters, chosen, mirrors=not no_mirrors
+            )
             return
-        exported = sources.export(workspace, path, filters, progress, chosen)
+        exported = sources.export(
+            workspace, path, filters, progress, chosen, mirrors=not no_mirrors, personal=personal
+        )
     report_problems(exported.problems, len(exported.problems))
+    for line in exported.notices:
+        notice(one_line(line))
     notice(f"Exported {exported.summary} to {path}.")
     if exported.problems:
         raise SystemExit(1)

@@ -1,5 +1,6 @@
 """Typed links between entries."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -58,3 +59,26 @@ class Related(NamedTuple):
             "relation_type": self.relation_type,
             "direction": "outgoing" if self.outgoing else "incoming",
         }
+
+
+def closing_links(links: Iterable[tuple[int, int]], starts: Iterable[int]) -> list[tuple[int, int]]:
+    """Choose links without which no circle is reached from `starts`, in one walk.
+
+    Of a circle through a start, that is the link which leads back to it.
+    """
+    targets: dict[int, list[int]] = {}
+    for source, target in links:
+        targets.setdefault(source, []).append(target)
+    closing, is_on_path = [], dict[int, bool]()
+    for start in starts:
+        path = [start]
+        while path:
+            here = path[-1]
+            is_on_path[here] = bool(targets.get(here))
+            if not is_on_path[here]:
+                path.pop()
+            elif (target := targets[here].pop()) not in is_on_path:
+                path.append(target)
+            elif is_on_path[target]:
+                closing.append((here, target))
+    return closing

@@ -11,12 +11,16 @@ from typing import Any, cast
 from recall.model.entry import MAX_TAGS, Changes, Draft, Entry, tags_without
 from recall.model.secrets import mask
 from recall.sources.entry_limits import fit
-from recall.sources.protocol import PortableLink
+from recall.sources.lineage import Marks
+from recall.sources.protocol import PortableEntry, PortableLink
 
 Fingerprint = dict[str, Any]
 
 MIRRORED_FIELDS = ("importance", "category", "project_id", "agent", "observed_at", "pinned")
 SHARED_FIELDS = (*MIRRORED_FIELDS, "source", "archived_at")
+TEXT_PARTS = ("topic", "summary", "details")
+# The parts of a lineage that are fields, named as in a shared file.
+PARTS = {name.removesuffix("_at").removesuffix("_id"): name for name in TEXT_PARTS + SHARED_FIELDS}
 
 
 def digest(*parts: object) -> str:
@@ -109,6 +113,31 @@ def link_mark(link: PortableLink) -> str:
     return short_digest(mask(link.relation_type).text, link.target)
 
 
+def state_with_links(portable: PortableEntry) -> Fingerprint:
+    return state_of(portable.draft) | {"links": sorted(set(map(link_mark, portable.links)))}
+
+
 def version_mark(state: Fingerprint) -> str:
-    """Hash a state without its links, to recognize that version in a lineage."""
+    """Hash a state without its links, to recognize it among an export's former versions."""
     return short_digest(*sorted(item for item in state.items() if item[0] != "links"))
+
+
+def other_version_uid(theirs: Draft) -> str:
+    """Derive the uid that every store gives this other version, so that it is added only once."""
+    return digest(theirs.uid, state_of(theirs)["text"])
+
+
+def marks_of(draft: Draft, links: Iterable[PortableLink]) -> Marks:
+    """Hash each part of an entry for its lineage."""
+    draft = comparable(draft)
+    draft = replace(draft, project_id=(draft.project_id or "").casefold())  # as stores match it
+    fields = {part: mark for part, name in PARTS.items() if (mark := _mark(draft, name))}
+    return fields | dict.fromkeys((*map(tag_part, draft.tags), *map(link_part, links)), "yes")
+
+
+def tag_part(tag: str) -> str:
+    return f"tag-{_tag_mark(tag)}"
+
+
+def link_part(link: PortableLink) -> str:
+    return f"link-{link_mark(link)[:8]}"

@@ -12,6 +12,7 @@ from recall.model.conversation import SOURCE_NAME
 from recall.model.entry import Draft
 from recall.model.errors import InvalidInput
 from recall.sources.keywords import ProjectNames
+from recall.sources.lineage import Lineage
 from recall.system.config import Config
 
 MAX_UID = 100
@@ -131,19 +132,27 @@ class PortableLink(NamedTuple):
     created_at: str = ""
 
 
+class GitConflict(NamedTuple):
+    """Whether the sides of a conflict differ in their text, and the version that both changed."""
+
+    of_text: bool
+    base: "PortableEntry | None" = None
+
+
 @dataclass(frozen=True, slots=True)
 class PortableEntry:
     """An entry on its way between two stores, known by its uid: from an export or a shared folder.
 
-    `lineage` holds hashes of its former versions. `verbatim` text is stored without masking. A
-    `contested` text is one side of a git conflict, and must not replace any other.
+    An export holds hashes of its `former_versions`, and a shared file its `lineage` as of the last
+    export. `verbatim` text is stored without masking. With a `conflict`, it is one side of it.
     """
 
     draft: Draft
     links: tuple[PortableLink, ...] = ()
-    lineage: tuple[str, ...] = ()
+    former_versions: tuple[str, ...] = ()
     verbatim: bool = False
-    contested: bool = False
+    lineage: Lineage | None = None
+    conflict: GitConflict | None = None
 
 
 Item = Record | PortableEntry | Problem
@@ -165,7 +174,7 @@ class Places:
     `project_at` names the project of a folder that exists, and adds it to `checkouts`.
     `placed` holds the project that each known source had last time. `nested` keeps what was found
     in each checkout's subfolders, so that git is asked once. `names_in` lists a checkout's folders
-    and dependencies, also only once.
+    and dependencies, also only once. `shared_files` keeps each shared folder's files by their uid.
     """
 
     home: Path
@@ -176,6 +185,7 @@ class Places:
     project_named: Callable[[str], str]
     placed: Mapping[Path, str | None] = field(default_factory=dict)
     nested: dict[Path, list[tuple[str, str]]] = field(default_factory=dict)
+    shared_files: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
     names_in: Callable[[Path], ProjectNames] = field(
         default_factory=lambda: cache(ProjectNames.read)
     )

@@ -95,6 +95,10 @@ def id_for_uid(db: Database, uid: str) -> int | None:
     return found
 
 
+def uids(db: Database, ids: Iterable[int]) -> dict[int, str]:
+    return dict(db.rows(f"SELECT id, uid FROM recall_entries WHERE id {IN_LIST}", json_list(ids)))
+
+
 def by_uid(db: Database, uid: str) -> Entry | None:
     entry_id = id_for_uid(db, uid)
     return None if entry_id is None else find(db, entry_id)

@@ -10,7 +10,7 @@ from recall.model import times
 from recall.model.entry import MAX_NAME
 from recall.model.errors import InvalidInput
 from recall.model.gates import incoming, safe_uid
-from recall.model.history import Actor, ActorKind
+from recall.model.history import Actor
 from recall.model.links import RELATED, SUPERSEDES, Link, Related, normalize_relation
 from recall.store import entries
 from recall.store.connection import Database
@@ -80,6 +80,14 @@ def supersedes_csv(db: Database, successors: Sequence[int] | None = None) -> str
     return db.value(f"SELECT group_concat(pair) FROM ({' UNION ALL '.join(pairs)})") or ""
 
 
+def superseding(db: Database) -> list[tuple[int, int]]:
+    """List each successor with the entry that it supersedes."""
+    return db.rows(
+        "SELECT source_id, target_id FROM recall_all_links"
+        " WHERE relation_type = 'supersedes' AND source_id != target_id"
+    )
+
+
 def link(
     db: Database,
     actor: Actor,
@@ -87,8 +95,10 @@ def link(
     target_id: int,
     relation_type: str = RELATED,
     created_at: str = "",
+    *,
+    refuse_circle: bool = True,
 ) -> int | None:
-    """Link two entries, refusing a circle of `supersedes`. Return the step, if one was needed."""
+    """Link two entries. Return the step, if one was needed."""
     kind = normalize_relation(relation_type)
     if not kind or len(kind) > MAX_NAME:
         raise InvalidInput(f"A relation type needs 1 to {MAX_NAME} characters, such as 'related'.")
@@ -97,8 +107,7 @@ def link(
     kind = incoming(kind).text
     with step(db, actor) as current:
         entries.require(db, [source_id, target_id])
-        # A mirror follows its source even into a circle. A person or an agent is refused.
-        checked = kind == SUPERSEDES and actor.kind is not ActorKind.SYNC
+        checked = refuse_circle and kind == SUPERSEDES
         if checked and db.value(_SUPERSEDES_TRANSITIVELY, target_id, source_id):
             raise InvalidInput(
                 f"#{target_id} already supersedes #{source_id}: remove that link first."

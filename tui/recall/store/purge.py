@@ -12,7 +12,16 @@ from pathlib import Path
 from recall.model.entry import Entry
 from recall.model.errors import NotFound, StoreBusy, saying_what_was_done
 from recall.model.history import USER
-from recall.store import entries, history, index, metadata, specwright, undo, written_files
+from recall.store import (
+    entries,
+    exchanges,
+    history,
+    index,
+    metadata,
+    specwright,
+    undo,
+    written_files,
+)
 from recall.store.backups import backups_of
 from recall.store.connection import IN_LIST, Database, json_list, translate_errors
 from recall.store.opening import connect_without_writing
@@ -64,6 +73,7 @@ def erase(db: Database, ids: Sequence[int]) -> None:
         db.execute(f"DELETE FROM recall_revisions WHERE entry_id {IN_LIST}", (listed,))
         later = [revision_id for _, revision_id in db.rows(_LINKS_TO, newest, listed)]
         _erase_links_from_history(db, set(some), [*later, *(r for i in some for r in linking[i])])
+        exchanges.erase(db, some)
         undo.note_purge(db)
         if some[-1] == known[-1]:
             db.execute("DELETE FROM recall_injections")

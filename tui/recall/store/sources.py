@@ -1,4 +1,4 @@
-"""What sync, import and export remember between runs: sources, file states and merge bases."""
+"""What sync remembers between runs: sources and the states of their files."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -26,14 +26,6 @@ class FileRow(NamedTuple):
     file: str
     signature: str = ""
     damage: str = ""
-
-
-class MergeBase(NamedTuple):
-    """What an entry looked like when it was last exchanged with a shared folder."""
-
-    folder: str
-    entry_id: int
-    base: str
 
 
 def known(db: Database) -> dict[str, SourceRow]:
@@ -101,13 +93,3 @@ def entry_count(db: Database, source: str) -> int:
         " WHERE source = ? AND (NOT retired OR version != '')"
     )
     return int(db.value(sql, source))
-
-
-def merge_bases(db: Database, uid: str) -> list[MergeBase]:
-    """List an entry's merge bases, the latest first."""
-    sql = "SELECT folder, entry_id, base FROM recall_exchanges WHERE uid = ? ORDER BY rowid DESC"
-    return [MergeBase(*row) for row in db.rows(sql, uid)]
-
-
-def save_merge_base(db: Database, uid: str, exchanged: MergeBase) -> None:
-    db.execute("INSERT OR REPLACE INTO recall_exchanges VALUES (?, ?, ?, ?)", (uid, *exchanged))

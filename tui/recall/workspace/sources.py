@@ -190,12 +190,18 @@ def export(
     filters: Filters,
     progress: Progress,
     form: ExportFormat | None = None,
+    *,
+    mirrors: bool = True,
+    personal: bool = False,
 ) -> Exported:
     """Write entries to a file or folder, in the format that its name suggests if none is given."""
     from recall.sources.transfer import exporting
 
     progress.begin("Exporting", "Stopped.")
-    return exporting.export_to(workspace.db, filters, form or _format_for(path), path, progress)
+    form = form or _format_for(path)
+    return exporting.export_to(
+        workspace.db, filters, form, path, progress, mirrors=mirrors, personal=personal
+    )
 
 
 def _format_for(path: Path) -> ExportFormat:
@@ -212,10 +218,15 @@ def export_text(
     write: Callable[[str], object],
     filters: Filters,
     form: ExportFormat | None,
+    *,
+    mirrors: bool = True,
 ) -> None:
     from recall.sources.transfer import exporting
 
-    exporting.export_stream(workspace.db, filters, form or exporting.ExportFormat.JSON, write)
+    form = form or exporting.ExportFormat.JSON
+    exporting.export_stream(
+        workspace.db, filters, form, write, None, lambda e: mirrors or not e.mirrored
+    )
 
 
 def back_up(workspace: Workspace, path: Path | None) -> list[Path]:

@@ -13,7 +13,8 @@ from recall.sources.readers.files import read_text
 from recall.sources.readers.json_files import folders_named, settings_in
 from recall.sources.readers.notes import MarkdownNote, NoteStyle, note_records
 from recall.sources.readers.project_lookup import project_around
-from recall.sources.readers.shared_folder import is_shared, parse_shared
+from recall.sources.readers.shared_file import is_shared
+from recall.sources.readers.shared_folder import SharedFolder
 from recall.system.config import setting_path
 from recall.system.files import folder_from
 from recall.text.json_values import as_table, as_text
@@ -35,7 +36,7 @@ class MarkdownFolder(Reader):
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Item]:
         text = read_text(file)
         if is_shared(text):
-            return iter(parse_shared(text))
+            return SharedFolder().read(file, source, places)
         note = MarkdownNote.read(file, source, text)
         if project := note.front.text("project").strip("[]"):
             note = replace(note, source=replace(source, project=places.project_named(project)))

@@ -18,7 +18,7 @@ from recall.sources.entry_limits import summary_and_details
 from recall.sources.protocol import Pointer, Problem, Record, Source
 from recall.sources.readers.files import modified_at, read_text
 from recall.sources.readers.kinds import classify, importance_by_content, importance_named
-from recall.sources.readers.shared_folder import is_shared
+from recall.sources.readers.shared_file import is_shared
 from recall.text import markdown
 from recall.text.dates import AmbiguousDate, parse_date
 from recall.text.front_matter import FrontMatter

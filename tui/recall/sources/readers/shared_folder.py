@@ -1,55 +1,33 @@
-"""The files of a shared folder, which `export --format markdown` writes: one for each entry.
+"""Reading a shared folder: which file is an entry's own, and which is a copy made by hand."""
 
-A file changes only when its entry does, and reads back exactly.
-"""
-
-import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC
 from pathlib import Path
 
-from recall.model.entry import Draft, Importance
-from recall.model.errors import InvalidInput
-from recall.model.text import escape_controls, storable
-from recall.sources.merge import SHARED_FIELDS, text_of
+from recall.sources.lineage import ABSENT, NEVER_SET
+from recall.sources.merge import digest, marks_of, text_of
 from recall.sources.protocol import (
-    MAX_UID,
+    GitConflict,
     Item,
     Places,
     PortableEntry,
-    PortableLink,
+    Problem,
     Reader,
     Sample,
     Source,
     Unreadable,
 )
-from recall.sources.readers.files import read_text
-from recall.sources.readers.kinds import importance_named
-from recall.text.dates import parse_date
-from recall.text.front_matter import FrontMatter, split_front_matter
+from recall.sources.readers.files import list_folder, read_text
+from recall.sources.readers.shared_file import is_shared, parse_shared, short_uid
+from recall.system.git import git
 
-FORMAT_VERSION = "1"
-_MARKER = re.compile(
-    r"""\s{0,20}(?:<{7}.*\n)?---[ \t]*\n(?:(?!---).*\n){0,200}? *recall: *["']?\d+["']? *\n"""
+FilesByUid = Mapping[str, Sequence[Path]]
+
+_COPIED = (
+    "has the uid of another entry but its own text, so it is taken as a new entry: "
+    "export again to give the file its own uid"
 )
-_DETAILS_MARK = "<!-- details -->"
-_DETAILS_LINE = re.compile(rf"^{_DETAILS_MARK}[ \t]*$", re.MULTILINE)
-_CONFLICT = re.compile(
-    r"^<{7} [^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7} [^\n]*(?:\n|\Z)", re.M | re.S
-)
-_PLAIN = re.compile(r"[^\W\d_][\w ./()+@-]*(?<! )")
-_YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
-_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
-_TIMES = {
-    "created": "created_at",
-    "updated": "updated_at",
-    "observed": "observed_at",
-    "archived": "archived_at",
-}
-_NAMES = {"project": "project_id", "category": "category", "agent": "agent", "source": "source"}
-_YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 
 
 class SharedFolder(Reader):
@@ -63,7 +41,16 @@ class SharedFolder(Reader):
         return ()
 
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Item]:
-        return iter(read_shared(file))
+        def in_folder() -> FilesByUid:
+            if file.parent not in places.shared_files:
+                places.shared_files[file.parent] = files_by_uid(file.parent)
+            return places.shared_files[file.parent]
+
+        sides = read_shared(file)
+        if sides and is_copy(file, sides[0], in_folder):
+            yield Problem(str(file), None, _COPIED)
+            sides = as_new_entry(file, sides)
+        yield from sides
 
     def recognizes(self, sample: Sample) -> bool:
         return is_shared(sample.head)
@@ -72,144 +59,55 @@ class SharedFolder(Reader):
 def read_shared(file: Path) -> list[PortableEntry]:
     """Read a file: no entry if it is of another kind, two versions if it has a git conflict."""
     text = read_text(file)
-    return parse_shared(text) if is_shared(text) else []
+    sides = parse_shared(text) if is_shared(text) else []
+    if not (conflict := sides and sides[0].conflict) or all(side.lineage for side in sides):
+        return sides
+    # Without a lineage, only git knows the version that both sides changed.
+    base = git(file.parent, "show", f":1:./{file.name}") or ""
+    with suppress(Unreadable):
+        conflict = GitConflict(conflict.of_text, parse_shared(base)[0])
+    return [replace(side, conflict=conflict) for side in sides]
 
 
-def is_shared(text: str) -> bool:
-    """Recognize our file by its first lines, even if it is cut short or in conflict."""
-    return bool(_MARKER.match(text))
+def files_by_uid(folder: Path) -> dict[str, list[Path]]:
+    """List the readable files under the uid that they hold, the entry's own file first."""
+    ranked = []
+    for path in map(Path, list_folder(folder, (".md", ".markdown"), recursive=False).files):
+        with suppress(OSError, Unreadable):
+            for first in read_shared(path)[:1]:
+                rank = not _has_its_name(path, first), bool(_edited_parts(first))
+                ranked.append((rank, path.stat().st_mtime_ns, path, first.draft.uid))
+    files: dict[str, list[Path]] = {}
+    for *_, path, uid in sorted(ranked):
+        files.setdefault(uid, []).append(path)
+    return files
 
 
-def file_name(draft: Draft) -> str:
-    words = re.sub(r"[\W_]+", "-", draft.topic.lower()).strip("-")
-    short_uid = re.sub(r"\W", "", draft.uid, flags=re.ASCII)[:8]
-    return f"{words.encode()[:60].decode(errors='ignore').strip('-') or 'entry'}-{short_uid}.md"
+def is_copy(file: Path, shared: PortableEntry, in_folder: Callable[[], FilesByUid]) -> bool:
+    """Tell whether a file was copied as a template, and so is not the entry whose uid it has."""
+    edited = _edited_parts(shared)
+    if shared.lineage and not edited:  # two stores may have named one entry's file differently
+        return False
+    own, *others = in_folder().get(shared.draft.uid) or [file]
+    if own == file:  # its original may be on another branch, or in another folder
+        return not others and edited >= {"topic", "summary"} and not _has_its_name(file, shared)
+    return bool(edited) or text_of(shared.draft) not in (text_of(s.draft) for s in read_shared(own))
 
 
-def render_shared(portable: PortableEntry) -> str:
-    draft = portable.draft
-    lines = [f"recall: {FORMAT_VERSION}", f"uid: {_scalar(draft.uid)}"]
-    lines += [f"topic: {_scalar(draft.topic)}", f"importance: {draft.importance}"]
-    for key, name in _NAMES.items():
-        lines += [f"{key}: {_scalar(value)}"] if (value := getattr(draft, name)) else []
-    lines += ["pinned: true"] if draft.pinned else []
-    for key, name in _TIMES.items():
-        lines += [f"{key}: {_time(value)}"] if (value := getattr(draft, name)) else []
-    links = sorted({f"{link.relation_type} {link.target}" for link in portable.links})
-    for key, items in (("tags", draft.tags), ("links", links)):
-        lines += [f"{key}:", *(f"  - {_scalar(item)}" for item in items)] if items else []
-    body = []
-    for key, text, mark in (
-        ("summary", draft.summary, ""),
-        ("details", draft.details, _DETAILS_MARK),
-    ):
-        if text and _survives_in_body(text):
-            body += [mark, text]
-        elif text:
-            lines.append(f"{key}: {_scalar(text)}")
-    return "\n\n".join(filter(None, ["\n".join(("---", *lines, "---")), *body])) + "\n"
+def as_new_entry(file: Path, sides: Sequence[PortableEntry]) -> list[PortableEntry]:
+    """Give a copy the uid that every store gives it."""
+    uid = digest(sides[0].draft.uid, file.name)
+    return [replace(side, draft=replace(side.draft, uid=uid), lineage=None) for side in sides]
 
 
-def _conflict_sides(text: str) -> list[str]:
-    """Split a text in which git left conflict markers into its two versions."""
-    if "\n>>>>>>> " not in text or text.count("<<<<<<< ") > 100:
-        return [text]
-    return list(dict.fromkeys(_CONFLICT.sub(side, text) for side in (r"\1", r"\2")))
+def _has_its_name(file: Path, shared: PortableEntry) -> bool:
+    return file.stem.endswith((f"-{short_uid(shared.draft)}", f"-{digest(shared.draft.uid)[:8]}"))
 
 
-def parse_shared(text: str) -> list[PortableEntry]:
-    """Parse a file. The sides of a conflict keep their own text, and share all other fields."""
-    first, *others = map(_parse, _conflict_sides(text))
-    if not others:
-        return [first]
-    one, two = first.draft, others[0].draft
-    fields = {name: getattr(one, name) or getattr(two, name) for name in SHARED_FIELDS}
-    fields |= {"tags": one.tags + two.tags, "updated_at": max(one.updated_at, two.updated_at)}
-    links, contested = first.links + others[0].links, text_of(one) != text_of(two)
-    return [
-        PortableEntry(replace(draft, **fields), links, contested=contested) for draft in (one, two)
-    ]
-
-
-def _parse(text: str) -> PortableEntry:
-    front, body = split_front_matter(text)
-    if not front.values:
-        raise Unreadable("has front matter that never ends: restore its second --- line")
-    if front.text("recall") != FORMAT_VERSION:
-        raise Unreadable("was written by a newer recall: upgrade to read it")
-    if not 0 < len(front.text("uid")) <= MAX_UID:
-        raise Unreadable("has no usable uid: restore that line")
-    importance = importance_named(front.text("importance") or Importance.OPERATIONAL)
-    if importance is None:
-        raise Unreadable("has an unknown importance: use strategic, operational or tactical")
-    summary, *details = _DETAILS_LINE.split(body, maxsplit=1)
-    fields = {name: _exact(front, key) or None for key, name in _NAMES.items()}
-    stamps = {name: _stamp(front, key) for key, name in _TIMES.items()}
-    tags = front.get("tags")
-    draft = Draft(
-        uid=storable(front.text("uid")),
-        topic=_exact(front, "topic"),
-        summary=summary.strip() or _exact(front, "summary"),
-        details="".join(details).strip() or _exact(front, "details") or None,
-        tags=_texts(tags) if isinstance(tags, list) else front.names("tags"),
-        importance=importance,
-        pinned=front.text("pinned").lower() in _YES,
-        project_id=fields["project_id"],
-        category=fields["category"],
-        agent=fields["agent"],
-        source=fields["source"],
-        created_at=stamps["created_at"],
-        updated_at=stamps["updated_at"],
-        observed_at=stamps["observed_at"] or None,
-        archived_at=stamps["archived_at"] or None,
-    )
-    links = (link.rpartition(" ") for link in _texts(front.get("links")))
-    return PortableEntry(
-        draft, tuple(PortableLink(kind or "related", uid) for kind, _, uid in links)
-    )
-
-
-def _exact(front: FrontMatter, key: str) -> str:
-    value = front.get(key)
-    return value if isinstance(value, str) else front.text(key)
-
-
-def _texts(value: object) -> tuple[str, ...]:
-    return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
-
-
-def _stamp(front: FrontMatter, key: str) -> str:
-    written = front.text(key)
-    if not written or written.lower() in _NO:
-        return ""
-    if key == "archived" and written.lower() in _YES:
-        return _stamp(front, "updated") or "1970-01-01 00:00:00"
-    try:
-        return parse_date(written, zone=UTC)
-    except InvalidInput:
-        raise Unreadable(f"has no date after '{key}:': write it as 2026-03-01") from None
-
-
-def _time(stamp: str) -> str:
-    try:
-        return parse_date(stamp, zone=UTC).replace(" ", "T") + "Z"
-    except InvalidInput:  # another writer left something else there
-        return "1970-01-01T00:00:00Z"
-
-
-def _scalar(text: str) -> str:
-    """Write a string so that any YAML parser reads it back as that string."""
-    if (_PLAIN.fullmatch(text) and text.lower() not in _YAML_WORDS) or _is_hex_word(text):
-        return text
-    quoted = json.dumps(text, ensure_ascii=False)
-    return _NOT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
-
-
-def _is_hex_word(text: str) -> bool:
-    return bool(re.fullmatch("[0-9a-f]{32}", text) and re.search("[acdf]", text))
-
-
-def _survives_in_body(text: str) -> bool:
-    """Tell whether editors and git would leave a text alone. Other text is quoted instead."""
-    is_clean = text == text.strip() == escape_controls(text)
-    return is_clean and _DETAILS_MARK not in text and "<<<<<<< " not in text
+def _edited_parts(shared: PortableEntry) -> set[str]:
+    """Name the parts that were edited by hand since the last export, if the file can tell."""
+    if not (lineage := shared.lineage) or shared.conflict:
+        return set()
+    marks = marks_of(shared.draft, shared.links)
+    parts = {*lineage, *marks}
+    return {p for p in parts if lineage.get(p, NEVER_SET).current != marks.get(p, ABSENT)}

@@ -1,8 +1,10 @@
 """The changes that a sync can plan, as plain values."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from recall.model.entry import Changes, Draft
+from recall.sources.lineage import Lineage
 from recall.sources.merge import (
     Fingerprint,
 )
@@ -62,21 +64,21 @@ class ForgetOutline(NamedTuple):
     entry_id: int
 
 
-class SaveMergeBase(NamedTuple):
-    """Remember an entry's state in a shared folder, as the base of the next merge."""
+class SaveExchange(NamedTuple):
+    """Remember an entry's lineage, and its `base` in a shared folder. None leaves either as is."""
 
     uid: str
     folder_id: str
-    base: Fingerprint
+    base: Fingerprint | None
+    lineage: Lineage | None
+    by_hand: Mapping[str, str]
 
 
-class MergeLinks(NamedTuple):
-    """Merge a portable entry's links once all entries are in. `base` marks those of last time."""
+class SetLinks(NamedTuple):
+    """Give an entry these links and no others."""
 
     uid: str
-    folder_id: str | None
-    base: list[str]
-    links: tuple[PortableLink, ...]
+    links: Sequence[PortableLink]
 
 
 # A SyncEffect changes only the report: it says what became of one record.
@@ -88,8 +90,8 @@ Change = (
     | UpdateEntry
     | MoveEntry
     | ForgetOutline
-    | SaveMergeBase
-    | MergeLinks
+    | SaveExchange
+    | SetLinks
     | FileRead
     | FileGone
     | SyncEffect

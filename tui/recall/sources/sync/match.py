@@ -32,6 +32,7 @@ class MatchRules:
     gone_file_ids: Collection[str] = ()
     readd_undone: bool = False
     readd_deleted: bool = False
+    revert: bool = False  # their copy of an entry replaces ours, even if it is older
 
 
 class RecordMatch(NamedTuple):
@@ -121,7 +122,8 @@ def _match_other(
     if isinstance(found, MissingRecord):
         row = mirrors.find(db, found.identity)
         return MissingMatch(found, row, entries.find(db, row.entry_id) if row else None)
-    return match_entry(db, found, lambda entry_id: _may_return(db, entry_id, rules))
+    matched = match_entry(db, found, lambda entry_id: _may_return(db, entry_id, rules))
+    return matched._replace(asked=rules.readd_undone, revert=rules.revert)
 
 
 def _may_return(db: Database, entry_id: int, rules: MatchRules) -> bool:

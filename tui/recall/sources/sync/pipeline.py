@@ -5,7 +5,6 @@ Matching, planning and applying a batch share one transaction, so no other write
 """
 
 import json
-import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
@@ -14,12 +13,12 @@ from typing import Any
 from recall.model import times
 from recall.model.history import SYNC
 from recall.model.progress import Progress
-from recall.sources.protocol import Places, PortableLink, Problem, Source
+from recall.sources.protocol import Places, Problem, Source
 from recall.sources.sync import discovery
-from recall.sources.sync.apply import apply, update_links
+from recall.sources.sync.apply import apply
 from recall.sources.sync.batches import BatchWriter, chunks
-from recall.sources.sync.changes import MergeLinks
 from recall.sources.sync.derive import Deriver
+from recall.sources.sync.linking import update_links
 from recall.sources.sync.match import MatchRules, match
 from recall.sources.sync.plan import plan
 from recall.sources.sync.read import (
@@ -146,17 +145,15 @@ def store_findings(
             matches = match(writer.db, batch, rules)
             changes = plan(matches, times.now())
             apply(writer, changes, source_id, outcome)
-            link_merges.writelines(f"{json.dumps(c)}\n" for c in changes if type(c) is MergeLinks)
             batch = batch[len(matches) :]
 
-    # These wait until all entries are in, on disk if there are many.
-    with tempfile.SpooledTemporaryFile(1_000_000, "w+", encoding="ascii") as link_merges:
-        for chunk in chunks(_note_problems(findings, outcome), _CHUNK_SIZE, _size):
-            writer.write(chunks(chunk, _BATCH_SIZE, _size), write)
-            if deriver:
-                deriver.outline_new([f.real_path for f in chunk if isinstance(f, FileRead)])
-        link_merges.seek(0)
-        update_links(writer, map(_load_link_merge, link_merges), source_id, outcome)
+    has_uids = outcome.source.tool == "shared"
+    for chunk in chunks(_note_problems(findings, outcome), _CHUNK_SIZE, _size):
+        has_uids |= any(isinstance(found, FoundEntry) for found in chunk)
+        writer.write(chunks(chunk, _BATCH_SIZE, _size), write)
+        if deriver:
+            deriver.outline_new([f.real_path for f in chunk if isinstance(f, FileRead)])
+    update_links(writer, source_id, outcome, has_uids)
 
 
 def _skip_unchanged(
@@ -185,11 +182,6 @@ def _note_problems(items: Iterable[Finding | Problem], outcome: SourceOutcome) -
             outcome.note(item)
         else:
             yield item
-
-
-def _load_link_merge(line: str) -> MergeLinks:
-    uid, folder_id, base, links = json.loads(line)
-    return MergeLinks(uid, folder_id, base, tuple(PortableLink(*link) for link in links))
 
 
 def _size(found: Finding) -> int:

@@ -24,6 +24,7 @@ class SyncEffect(StrEnum):
     RESTORED = "restored"
     FORKED = "kept in both versions"
     UNCHANGED = "unchanged"
+    OLDER = "left as newer here"
     DETACHED = "left as edited here"
     DELETED = "left out as deleted here"
     OUTLIVED = "no longer resumable"  # a conversation whose transcript is gone

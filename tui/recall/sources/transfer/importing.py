@@ -80,6 +80,7 @@ class ImportOptions:
     """With `place`, everything goes to `project` (None: global), whatever the file says.
 
     `day_first` says how to read dates in CSV, and `again` brings back what was deleted here.
+    With `revert`, an entry becomes what the file says, even if the file is older.
     """
 
     place: bool = False
@@ -87,6 +88,7 @@ class ImportOptions:
     day_first: bool | None = None
     again: bool = False
     allow_secret: bool = False
+    revert: bool = False
 
 
 def import_path(
@@ -127,7 +129,7 @@ def import_path(
     # An export or a backup arrives as it was; only notes get tags.
     has_notes = any(f.suffix in _MARKDOWN and name != "shared" for f, name in formats.items())
     deriver = Deriver(writer, places, [path]) if has_notes else None
-    rules = MatchRules(readd_undone=True, readd_deleted=options.again)
+    rules = MatchRules(readd_undone=True, readd_deleted=options.again, revert=options.revert)
     with saying_what_was_done(lambda: _so_far(writer)), translate_errors(db.path):
         with closing(IdentitySet()) as seen:
             store_findings(writer, findings(seen), source_id, rules, outcome, deriver)

@@ -10,11 +10,11 @@ from recall.model.gates import outgoing
 from recall.model.secrets import mask
 from recall.model.text import escape_controls, storable
 from recall.model.times import now
-from recall.sources.merge import digest, version_mark
+from recall.sources.merge import digest, state_of, version_mark
 from recall.sources.protocol import MAX_UID, PortableEntry, PortableLink, Problem, Unreadable
 from recall.sources.readers.json_files import json_lines
 from recall.sources.readers.kinds import importance_named
-from recall.sources.sync.match_entries import former_states
+from recall.sources.sync.match_entries import former_versions
 from recall.store import links
 from recall.store.connection import Database
 from recall.text.dates import machine_date
@@ -25,8 +25,8 @@ FORMAT, VERSION = "recall", 1
 
 def portable_of(db: Database, entry: Entry) -> PortableEntry:
     own = tuple(PortableLink(*row) for row in links.links_by_uid(db, entry.id))
-    lineage = dict.fromkeys(map(version_mark, former_states(db, entry.id)))
-    return PortableEntry(entry, own, tuple(lineage), verbatim=_holds_secrets(entry))
+    former = dict.fromkeys(version_mark(state_of(v.draft)) for v in former_versions(db, entry.id))
+    return PortableEntry(entry, own, tuple(former), verbatim=_holds_secrets(entry))
 
 
 def _holds_secrets(entry: Entry) -> bool:
@@ -44,7 +44,7 @@ def json_chunks(db: Database, chosen: Iterable[Entry]) -> Iterator[str]:
             {"relation_type": link.relation_type, "uid": link.target, "created_at": link.created_at}
             for link in portable.links
         ]
-        more = {"links": links, "lineage": portable.lineage}
+        more = {"links": links, "lineage": portable.former_versions}
         fields = entry.to_json()
         fields |= outgoing({"origin": fields["origin"], **more})
         kept = {"allow_secret": True} if portable.verbatim else {}
@@ -114,8 +114,8 @@ def _portable(value: dict[str, Any], project: str | None) -> PortableEntry:
         )
         for link in map(as_table, as_list(value.get("links")))
     )
-    lineage = tuple(as_texts(value.get("lineage")))
-    return PortableEntry(draft, links, lineage, verbatim=value.get("allow_secret") is True)
+    former = tuple(as_texts(value.get("lineage")))
+    return PortableEntry(draft, links, former, verbatim=value.get("allow_secret") is True)
 
 
 def _origin(value: dict[str, Any]) -> Origin | None:

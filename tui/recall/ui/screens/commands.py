@@ -167,8 +167,9 @@ def _export(workspace: Workspace, form: FilledForm, progress: Progress) -> Comma
         raise InvalidInput(f"{name} exists: choose another name, or allow replacing it.")
     only_here = Filters(scope=Scope(workspace.project.name, include_global=False))
     filters = only_here if "project" in form.switched_on else Filters(archived=Archived.INCLUDE)
-    exported = sources.export(workspace, path, filters, progress)
-    problems = tuple(map(str, exported.problems[:_SHOWN_PROBLEMS]))
+    mirrors = "no_mirrors" not in form.switched_on
+    exported = sources.export(workspace, path, filters, progress, mirrors=mirrors)
+    problems = (*exported.notices, *map(str, exported.problems))[:_SHOWN_PROBLEMS]
     return CommandResult(f"Exported {exported.summary} to {name}.", "Export", problems)
 
 
@@ -252,6 +253,7 @@ TRANSFER_COMMANDS = (
             CommandField("path", "Path", "~/memory.json, or a folder such as .memory or notes/"),
             CommandField("project", "", "Only this project's entries", "switch"),
             CommandField("replace", "", "Replace the file if it exists", "switch"),
+            CommandField("no_mirrors", "", "Leave out the mirrors of other tools' files", "switch"),
         ),
         _export,
     ),
