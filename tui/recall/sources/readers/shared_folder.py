@@ -46,10 +46,10 @@ class SharedFolder(Reader):
                 places.shared_files[file.parent] = files_by_uid(file.parent)
             return places.shared_files[file.parent]
 
-        sides = read_shared(file)
-        if sides and is_copy(file, sides[0], in_folder):
+        written = read_shared(file)
+        sides = identified(file, written, in_folder)
+        if sides != written:
             yield Problem(str(file), None, _COPIED)
-            sides = as_new_entry(file, sides)
         yield from sides
 
     def recognizes(self, sample: Sample) -> bool:
@@ -83,21 +83,27 @@ def files_by_uid(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
-def is_copy(file: Path, shared: PortableEntry, in_folder: Callable[[], FilesByUid]) -> bool:
-    """Tell whether a file was copied as a template, and so is not the entry whose uid it has."""
-    edited = _edited_parts(shared)
-    if shared.lineage and not edited:  # two stores may have named one entry's file differently
+def identified(
+    file: Path, sides: Sequence[PortableEntry], in_folder: Callable[[], FilesByUid]
+) -> list[PortableEntry]:
+    """Give a file that was copied as a template a uid of its own, the same in every store."""
+
+    def as_new(side: PortableEntry) -> PortableEntry:
+        draft = replace(side.draft, uid=digest(side.draft.uid, file.name))
+        return replace(side, draft=draft, lineage=None)
+
+    return [as_new(side) if _is_copy(file, side, in_folder) else side for side in sides]
+
+
+def _is_copy(file: Path, shared: PortableEntry, in_folder: Callable[[], FilesByUid]) -> bool:
+    edited, has_its_name = _edited_parts(shared), _has_its_name(file, shared)
+    # One entry has two files if it was renamed, and first exported on two branches.
+    if shared.lineage and (not edited or (has_its_name and "topic" not in edited)):
         return False
     own, *others = in_folder().get(shared.draft.uid) or [file]
     if own == file:  # its original may be on another branch, or in another folder
-        return not others and edited >= {"topic", "summary"} and not _has_its_name(file, shared)
+        return not (others or has_its_name) and edited >= {"topic", "summary"}
     return bool(edited) or text_of(shared.draft) not in (text_of(s.draft) for s in read_shared(own))
-
-
-def as_new_entry(file: Path, sides: Sequence[PortableEntry]) -> list[PortableEntry]:
-    """Give a copy the uid that every store gives it."""
-    uid = digest(sides[0].draft.uid, file.name)
-    return [replace(side, draft=replace(side.draft, uid=uid), lineage=None) for side in sides]
 
 
 def _has_its_name(file: Path, shared: PortableEntry) -> bool:
@@ -106,7 +112,7 @@ def _has_its_name(file: Path, shared: PortableEntry) -> bool:
 
 def _edited_parts(shared: PortableEntry) -> set[str]:
     """Name the parts that were edited by hand since the last export, if the file can tell."""
-    if not (lineage := shared.lineage) or shared.conflict:
+    if not (lineage := shared.lineage):
         return set()
     marks = marks_of(shared.draft, shared.links)
     parts = {*lineage, *marks}

@@ -13,11 +13,10 @@ from recall.model.errors import InvalidInput
 from recall.model.text import storable
 from recall.model.times import now
 from recall.sources.entry_limits import bullets
-from recall.sources.merge import digest, state_of
+from recall.sources.merge import digest, other_version_uid, state_of
 from recall.sources.protocol import MAX_UID, Places, PortableEntry, Problem, Unreadable
 from recall.sources.readers.files import MAX_RECORD_CHARACTERS, open_text
 from recall.sources.readers.kinds import classify, importance_named
-from recall.sources.sync.match_entries import other_version_uid
 from recall.sources.sync.read import IdentitySet
 from recall.text.dates import AmbiguousDate, parse_date, shows_day_first
 from recall.text.front_matter import split_names
@@ -119,7 +118,7 @@ class _Uids:
         if self._met.add(draft.uid):
             return PortableEntry(draft)
         # The first release kept a row with other details as another version of the first.
-        version = (first := self._stored(draft.uid)) and other_version_uid(first, state_of(draft))
+        version = self._stored(draft.uid) and other_version_uid(draft)
         if version and self._stored(version) and self._met.add(version):
             row_uid = version
         return PortableEntry(replace(draft, uid=row_uid))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from recall.model.entry import Entry
@@ -14,7 +15,7 @@ from recall.sources.merge import digest, marks_of, shareable
 from recall.sources.protocol import PortableEntry, Problem, Source, Unreadable
 from recall.sources.readers.files import explain, list_folder
 from recall.sources.readers.shared_file import file_name, render_shared
-from recall.sources.readers.shared_folder import as_new_entry, files_by_uid, is_copy, read_shared
+from recall.sources.readers.shared_folder import files_by_uid, identified, read_shared
 from recall.sources.sync.apply import save_exchange
 from recall.sources.sync.batches import BatchWriter
 from recall.sources.sync.changes import SaveExchange
@@ -40,27 +41,21 @@ class SharedFolderWriter:
         self.entries = self.files_written = 0
         self.problems: list[Problem] = []
         self._db, self._folder, self._id = db, folder, digest(folder)
-        self._files: dict[str, Path] = {}
-        self._copies: set[Path] = set()
+        self._by_uid = files_by_uid(folder)
+        self._files: dict[str, list[Path]] = {}  # an entry's own file, then others to be mended
         self._in_conflict: set[str] = set()
-        self._survey()
-
-    def _survey(self) -> None:
-        by_uid = files_by_uid(self._folder)
-        listed = map(Path, list_folder(self._folder, (".md",), recursive=False).files)
-        for path in sorted(set(listed).difference(*by_uid.values())):
-            self._read(path)  # to report it if it is damaged
-        for path in (path for paths in by_uid.values() for path in paths):
-            if (sides := self._read(path)) and is_copy(path, sides[0], lambda: by_uid):
-                self._copies.add(path)
-                sides = as_new_entry(path, sides)
-            for side in sides:
-                self._files.setdefault(side.draft.uid, path)
-                if side.conflict:
-                    self._in_conflict.add(side.draft.uid)
+        listed = map(Path, list_folder(folder, (".md",), recursive=False).files)
+        unreadable = sorted(set(listed).difference(*self._by_uid.values()))
+        for path in chain(unreadable, *self._by_uid.values()):
+            written, sides = self._read(path)
+            for uid in {side.draft.uid for side in sides}:
+                if uid not in self._files or len(sides) > 1 or sides != written:
+                    self._files.setdefault(uid, []).append(path)
+                if len(sides) > 1:
+                    self._in_conflict.add(uid)
 
     def file_of(self, entry: Entry) -> Path | None:
-        return self._files.get(entry.uid)
+        return self._files[entry.uid][0] if entry.uid in self._files else None
 
     def export(self, chosen: Iterable[Entry], progress: Progress) -> None:
         """Write the entries' files, and make the folder a source that sync keeps reading."""
@@ -86,29 +81,32 @@ class SharedFolderWriter:
         yield from filter(None, (entries.by_uid(self._db, uid) for uid in self._in_conflict))
 
     def _export_one(self, entry: Entry) -> tuple[OurCopy, SaveExchange] | None:
-        """Write one file if it differs. Return what the folder now shares with us."""
+        """Write an entry's file if it differs. Return what the folder now shares with us."""
         # The notes that this folder holds anyway need no second copy in it.
         if entry.origin and entry.mirrored and Path(entry.origin.path).parent == self._folder:
             return None
-        draft, path = shareable(entry), self.file_of(entry)
-        sides = self._read(path) if path else []
-        if path in self._copies and path and sides:
-            sides = as_new_entry(path, sides)
-        path = path or self._free_path(file_name(draft), entry)
-        ours = self._after_merging(our_copy(self._db, entry), sides)
-        if ours is None or (path.exists() and not sides):
-            self.problems.append(Problem(str(path), None, _CHANGED_THERE))
-            return None
-        links = [link._replace(relation_type=mask(link.relation_type).text) for link in ours.links]
-        shared = PortableEntry(draft, tuple(links), lineage=current_lineage(ours, self._id))
-        if len(sides) == 1 and path not in self._copies and _is_current(sides[0], shared, ours):
-            shared = sides[0]
-        else:
-            refuse_leaving_link(self._folder, path)
-            write_atomically(path, render_shared(shared))
-            self.files_written += 1
+        ours, shared = our_copy(self._db, entry), None
+        for path in self._files.get(entry.uid) or [self._free_path(entry)]:
+            written, sides = self._read(path) if entry.uid in self._files else ([], [])
+            if (path.exists() and not sides) or not (merged := self._after_merging(ours, sides)):
+                self.problems.append(Problem(str(path), None, _CHANGED_THERE))
+                return None
+            ours, shared = merged, self._write(path, merged, written)
         self.entries += 1
-        return ours, SaveExchange(entry.uid, self._id, base_of(shared), shared.lineage, {})
+        return shared and (
+            ours,
+            SaveExchange(entry.uid, self._id, base_of(shared), shared.lineage, {}),
+        )
+
+    def _write(self, path: Path, ours: OurCopy, written: Sequence[PortableEntry]) -> PortableEntry:
+        links = tuple(link._replace(relation_type=mask(link[0]).text) for link in ours.links)
+        due = PortableEntry(shareable(ours.entry), links, lineage=current_lineage(ours, self._id))
+        if len(written) == 1 and _is_current(written[0], due, ours):
+            return written[0]
+        refuse_leaving_link(self._folder, path)
+        write_atomically(path, render_shared(due))
+        self.files_written += 1
+        return due
 
     def _after_merging(self, ours: OurCopy, sides: Sequence[PortableEntry]) -> OurCopy | None:
         """Join the file's lineage to ours. Return None if a sync would change more than that."""
@@ -120,16 +118,18 @@ class SharedFolderWriter:
             ours = replace(ours, lineage=merged.lineage or ours.lineage)
         return ours
 
-    def _read(self, path: Path) -> list[PortableEntry]:
+    def _read(self, path: Path) -> tuple[list[PortableEntry], list[PortableEntry]]:
+        """Return a file's sides as they are written, and under the uids that they stand for."""
         try:
-            return read_shared(path)
+            written = read_shared(path)
+            return written, identified(path, written, lambda: self._by_uid)
         except (OSError, Unreadable) as error:
             self.problems.append(Problem(str(path), None, explain(error)))
-            return []
+            return [], []
 
-    def _free_path(self, name: str, entry: Entry) -> Path:
+    def _free_path(self, entry: Entry) -> Path:
         """Avoid another entry's file. An unreadable one may be this entry's, and gets no twin."""
-        path = self._folder / name
+        path = self._folder / file_name(shareable(entry))
         with suppress(OSError, Unreadable):
             if read_shared(path):
                 return path.with_stem(f"{path.stem}-{digest(entry.uid)[:8]}")
@@ -139,4 +139,8 @@ class SharedFolderWriter:
 def _is_current(written: PortableEntry, due: PortableEntry, ours: OurCopy) -> bool:
     """A file from 0.1.0 gets its lineage only with its next change, so an upgrade rewrites none."""
     same_parts = marks_of(written.draft, written.links) == marks_of(due.draft, due.links)
-    return same_parts and written.lineage == (ours.lineage and due.lineage)
+    return (
+        written.draft.uid == due.draft.uid
+        and same_parts
+        and written.lineage == (ours.lineage and due.lineage)
+    )
