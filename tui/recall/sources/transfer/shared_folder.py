@@ -93,10 +93,8 @@ class SharedFolderWriter:
                 return None
             ours, shared = merged, self._write(path, merged, written)
         self.entries += 1
-        return shared and (
-            ours,
-            SaveExchange(entry.uid, self._id, base_of(shared), shared.lineage, {}),
-        )
+        assert shared
+        return ours, SaveExchange(entry.uid, self._id, base_of(shared), shared.lineage, {})
 
     def _write(self, path: Path, ours: OurCopy, written: Sequence[PortableEntry]) -> PortableEntry:
         links = tuple(link._replace(relation_type=mask(link[0]).text) for link in ours.links)
