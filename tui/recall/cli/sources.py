@@ -246,9 +246,7 @@ def export_command(
         if not where.narrows:
             filters = replace(filters, archived=Archived.INCLUDE)
         if path is None:
-            sources.export_text(
-                workspace, write_export, filters, chosen, mirrors=not no_mirrors
-            )
+            sources.export_text(workspace, write_export, filters, chosen, mirrors=not no_mirrors)
             return
         exported = sources.export(
             workspace, path, filters, progress, chosen, mirrors=not no_mirrors, personal=personal
