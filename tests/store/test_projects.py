@@ -77,3 +77,17 @@ def test_neither_git_itself_nor_the_write_lock_is_needed(db, home, name_of, othe
     other.sql("BEGIN IMMEDIATE")
     db.wait = 0
     assert name_of(shop / "src") == "shop"
+
+
+@pytest.mark.parametrize("make", [repository, lambda folder: folder.mkdir(parents=True) or folder])
+def test_names_that_differ_by_case_are_one_project_unless_two_checkouts_do(db, home, name_of, make):
+    def ids(name):
+        return sorted(entries.matching_ids(db, Filters(scope=Scope(name))))
+
+    assert name_of(make(home / "PäyDesk")) == "PäyDesk"
+    for project in ("PäyDesk", "päydesk", "PÄYDESK", "paydesk"):
+        add(db, "Note", project_id=project)
+    assert ids("PäyDesk") == ids("päydesk") == [1, 2, 3]
+    assert name_of((home / "PäyDesk").rename(home / "PäYdesk")) == "PäyDesk"
+    assert name_of(make(home / "other/päydesk")) == "päydesk"
+    assert (ids("PäyDesk"), ids("päydesk")) == ([1], [2])

@@ -8,9 +8,19 @@ from recall.model.view import Archived, Filters, Scope, Sort, SortKey
 from recall.store.connection import IN_LIST, Database, json_list
 
 IS_INSTRUCTION = f"(r.category IS '{INSTRUCTION}' AND r.origin_tool IS NOT NULL)"
-_CANONICAL = "coalesce((SELECT project FROM recall_aliases WHERE alias = ?), ?)"
+_SAME_BUT_FOR_CASE = "length({0}) = length({1}) AND casefold({0}) = casefold({1})"
+# A name's project: by an alias, or else the only checkout that is so named in any case.
+CANONICAL = (
+    "coalesce((SELECT a.project FROM recall_aliases a WHERE alias = {0}),"
+    " (SELECT CASE min(c.project) WHEN max(c.project) THEN min(c.project) END"
+    f" FROM recall_checkouts c WHERE {_SAME_BUT_FOR_CASE.format('c.project', '{0}')}), {{0}})"
+)
 _NAME_AND_ALIASES = (
-    f"SELECT {_CANONICAL} UNION ALL SELECT alias FROM recall_aliases WHERE project = {_CANONICAL}"
+    f"WITH own(name) AS (SELECT {CANONICAL.format('given')} FROM (SELECT ? AS given))"
+    " SELECT name FROM own UNION ALL SELECT alias FROM own, recall_aliases WHERE project = name"
+    " UNION ALL SELECT n.project FROM own, recall_counts n WHERE n.project != name"
+    f" AND {_SAME_BUT_FOR_CASE.format('n.project', 'name')}"
+    f" AND {CANONICAL.format('n.project')} = name"
 )
 _TAGGED = (
     "SELECT entry_id FROM memory_entry_tags WHERE tag_id IN "
@@ -48,9 +58,7 @@ _ORDERS = {
     ),
 }
 
-CANONICAL_PROJECT = (
-    "coalesce((SELECT project FROM recall_aliases WHERE alias = r.project), r.project)"
-)
+CANONICAL_PROJECT = CANONICAL.format("r.project")
 
 
 class Condition(NamedTuple):
@@ -77,7 +85,7 @@ def in_scope(scope: Scope, column: str = "r.project") -> Condition:
     if scope.project is None:
         return ALWAYS if scope.include_global else Condition(f"{column} != ''")
     names = _NAME_AND_ALIASES + (" UNION ALL SELECT ''" if scope.include_global else "")
-    return Condition(f"{column} IN ({names})", (scope.project,) * 4)
+    return Condition(f"{column} IN ({names})", (scope.project,))
 
 
 def is_in_scope(db: Database, scope: Scope, project: str) -> bool:

@@ -24,6 +24,11 @@ class Mirror(NamedTuple):
     retired: bool = False
     archived_at: str | None = None
 
+    @property
+    def is_gone(self) -> bool:
+        """Whether its record has left the source, and is not just archived there."""
+        return bool(self.retired) and not self.version
+
     def archived_by_sync(self, archived_at: str | None) -> bool:
         """Tell sync's archiving, which it may take back, from the user's, which stands."""
         return bool(self.retired) and archived_at is not None and archived_at == self.archived_at
@@ -41,6 +46,9 @@ class OutdatedLink(NamedTuple):
     wanted_id: int | None
 
 
+# The version of a row that has yet to be written at its new place.
+MOVED = "moved"
+_IS_GONE = "(retired AND version = '')"
 _SELECT = f"SELECT {', '.join(Mirror._fields)} FROM recall_mirrors"
 _IN_NOTES = """
     FROM recall_mirrors m CROSS JOIN recall_sources s ON s.id = m.source
@@ -70,10 +78,29 @@ def find(db: Database, identity: str, file: str = "", part: str = "") -> Mirror 
     return Mirror(*found[0]) if found else None
 
 
-def with_body(db: Database, source: str, body: str) -> list[Mirror]:
-    """List a source's mirrors whose text has this digest."""
-    sql = f"{_SELECT} WHERE body = ? AND +source = ? LIMIT 100"
-    return [Mirror(*row) for row in db.rows(sql, body, source)]
+def has_notes(db: Database, source: str | None = None) -> bool:
+    """Tell whether any note was ever mirrored or, of one source, is mirrored now."""
+    sql = "SELECT 1 FROM recall_mirrors WHERE body IS NOT NULL"
+    if source is None:
+        return bool(db.value(f"{sql} LIMIT 1"))
+    return bool(db.value(f"{sql} AND source = ? AND NOT {_IS_GONE} LIMIT 1", source))
+
+
+def of_note(db: Database, file: str, *, gone_too: bool = False) -> list[Mirror]:
+    sql = f"{_SELECT} WHERE file = ? AND body IS NOT NULL AND (? OR NOT {_IS_GONE}) ORDER BY line"
+    return [Mirror(*row) for row in db.rows(sql, file, gone_too)]
+
+
+def gone_from(db: Database, source: str, limit: int) -> list[Mirror]:
+    """List the rows whose sections have left a source's notes, the latest first."""
+    sql = f"{_SELECT} WHERE source = ? AND body IS NOT NULL AND {_IS_GONE} ORDER BY rowid DESC"
+    return [Mirror(*row) for row in db.rows(f"{sql} LIMIT ?", source, limit)]
+
+
+def with_body(db: Database, body: str, *, gone: bool = False) -> list[Mirror]:
+    """List the rows whose text has this digest, and is still in its file or else `gone`."""
+    sql = f"{_SELECT} WHERE body = ? AND {_IS_GONE} = ? ORDER BY rowid DESC LIMIT 100"
+    return [Mirror(*row) for row in db.rows(sql, body, gone)]
 
 
 def live_in_file(db: Database, file: str) -> Iterator[tuple[str, str]]:
@@ -115,14 +142,28 @@ def save(db: Database, rows: Iterable[Mirror]) -> None:
     db.executemany(f"INSERT OR REPLACE INTO recall_mirrors VALUES ({marks})", rows)
 
 
-def move_to(db: Database, entry_id: int, wanted: Mirror) -> None:
-    """Tie an entry to another record of its file. A row that holds that place takes its old one."""
-    for own in db.rows(f"{_SELECT} WHERE entry_id = ? AND file = ?", entry_id, wanted.file)[:1]:
-        row, other = Mirror(*own), find(db, wanted.identity)
-        forget(db, row)
-        save(db, [row._replace(identity=wanted.identity, part=wanted.part)])
-        if other and other.identity != row.identity:
-            save(db, [other._replace(identity=row.identity, part=row.part)])
+def move(db: Database, row: Mirror | None, place: Mirror) -> None:
+    """Clear a record's place, and put a row there. One that held it is left without a record.
+
+    The row is found by what clearing does not change, so moves can be made in any order.
+    """
+    own = row and db.value(
+        "SELECT rowid FROM recall_mirrors WHERE entry_id = ? AND file = ? AND body IS ?"
+        " ORDER BY identity != ? LIMIT 1",
+        *(row.entry_id, row.file, row.body, row.identity),
+    )
+    if row and own is None:  # another sync was quicker
+        return
+    db.execute(
+        "UPDATE recall_mirrors SET identity = hex(randomblob(16)), part = hex(randomblob(16))"
+        " WHERE (identity = ? OR (file = ? AND part = ?)) AND rowid IS NOT ?",
+        (place.identity, place.file, place.part, own),
+    )
+    db.execute(
+        "UPDATE recall_mirrors SET identity = ?, source = ?, file = ?, part = ?,"
+        " version = CASE version WHEN '' THEN '' ELSE ? END WHERE rowid = ?",
+        (*place[:4], MOVED, own),
+    )
 
 
 def is_mirror(db: Database, entry_id: int) -> bool:
@@ -180,6 +221,17 @@ def add_names(db: Database, names: Mapping[int, Sequence[str]]) -> None:
             for entry_id, own in names.items()
             for rank, name in enumerate(own)
         ],
+    )
+
+
+def links_by_hand(db: Database, entry_id: int) -> list[tuple[int, int, str]]:
+    """List the source, target and type of each of an entry's links that no record asks for."""
+    return db.rows(
+        "SELECT source_id, target_id, relation_type FROM recall_all_links l"
+        " WHERE (source_id = ?1 OR target_id = ?1) AND NOT EXISTS ("
+        "  SELECT 1 FROM recall_mirror_links WHERE entry_id IN (source_id, target_id)"
+        "  AND other_id = source_id + target_id - entry_id AND relation_type = l.relation_type)",
+        entry_id,
     )
 
 

@@ -12,6 +12,7 @@ from recall.model.errors import StoreError
 from recall.model.text import storable
 from recall.model.view import Project
 from recall.store.connection import Database
+from recall.store.filters import CANONICAL
 from recall.store.metadata import note_change
 from recall.system.git import Repository, find_repository, git
 
@@ -43,13 +44,14 @@ def identify(db: Database, folder: Path) -> Project:
 
 
 def aliases_fingerprint(db: Database) -> str:
-    """Return a text that changes whenever the aliases do."""
-    return db.value("SELECT group_concat(alias || '=' || project) FROM recall_aliases") or ""
+    """Return a text that changes whenever a name may have come to mean another project."""
+    aliases = db.value("SELECT group_concat(alias || '=' || project) FROM recall_aliases")
+    return f"{aliases} {db.value('SELECT group_concat(project) FROM recall_checkouts')}"
 
 
 def canonical(db: Database, name: str) -> str:
-    """Resolve an alias to its project's own name. Any other name is returned as it is."""
-    return str(db.value("SELECT project FROM recall_aliases WHERE alias = ?", name) or name)
+    """Resolve an alias, or a checkout's name in another case. Any other is returned as it is."""
+    return str(db.value(f"SELECT {CANONICAL.format('?1')}", name))
 
 
 def checkouts(db: Database) -> dict[str, Path]:
@@ -69,9 +71,19 @@ def _read_checkouts(db: Database, clause: str = "", *arguments: object) -> list[
 def _plain_folder(db: Database, folder: Path) -> Project:
     name, path = storable(folder.name or str(folder)), storable(str(folder))
     if not _read_checkouts(db, "WHERE path = ?", path):
+        known = canonical(db, name)
+        other = checkouts(db).get(known)
+        if known.casefold() == name.casefold() and (other is None or _is_same(other, folder)):
+            name = known  # only the case of the folder's name has changed
         with suppress(StoreError), db.transaction(wait=0, derived=True):
             _save(db, _Checkout(path, name))
     return Project(canonical(db, name), folder, False)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    with suppress(OSError):
+        return one.samefile(other)
+    return False
 
 
 def _birthmark(repository: Repository) -> str:

@@ -19,6 +19,7 @@ from recall.store import (
     index,
     metadata,
     specwright,
+    traces,
     undo,
     written_files,
 )
@@ -69,6 +70,8 @@ def erase(db: Database, ids: Sequence[int]) -> None:
         )
         with step(db, USER):
             db.execute(f"DELETE FROM memory_entries WHERE id {IN_LIST}", (listed,))
+        for entry_id in some:
+            traces.keep(db, entry_id)
         _erase_unused_tags(db, db.column(_TAGS_EVER_HELD, listed))
         db.execute(f"DELETE FROM recall_revisions WHERE entry_id {IN_LIST}", (listed,))
         later = [revision_id for _, revision_id in db.rows(_LINKS_TO, newest, listed)]

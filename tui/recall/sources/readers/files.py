@@ -25,7 +25,8 @@ MAX_STREAMED_BYTES = 2048 * MIB
 MAX_RECORD_CHARACTERS = 16 * MIB
 _SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "venv", "site-packages"})
 _RULE_FILES = (".cursorrules", ".clinerules", ".roorules", ".windsurfrules")
-_TEXT_FAMILIES = ((".md", ".markdown", ".mdc", ".txt", *_RULE_FILES), (".json", ".jsonl"))
+NOTE_ENDINGS = (".md", ".markdown", ".mdc", ".txt", *_RULE_FILES)
+_TEXT_FAMILIES = (NOTE_ENDINGS, (".json", ".jsonl"))
 _SECOND = 1_000_000_000
 
 

@@ -119,7 +119,7 @@ def note_records(note: MarkdownNote, style: NoteStyle) -> Iterator[Record | Prob
     yield from problems
     split = _pieces(found, heading, title, labelled=bool(own_title))
     pieces = list(islice(split, 1))  # each costs a parse, and a short note needs only the first
-    # A note that grows past the limit keeps its first entry.
+    # A note that is rewritten as it grows past the limit keeps its first entry.
     formerly = ("", *(piece.key for piece in pieces if piece.key))
     is_long = len(body) > style.split_over
     # One that shrinks stays split, so that its sections keep their ids, pins and links.

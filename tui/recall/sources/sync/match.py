@@ -1,6 +1,6 @@
 """The second stage of a sync: pairing each finding with what the store holds for it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,12 +24,10 @@ from recall.store.mirrors import Mirror
 class MatchRules:
     """What differs between a sync and an import.
 
-    A record may take over the entry of one in `gone_file_ids`, as its new name. An entry that was
-    deleted here stays away, unless `readd_deleted` is set, or `readd_undone` is and it went when
-    its import was undone.
+    An entry that was deleted here stays away, unless `readd_deleted` is set, or `readd_undone` is
+    and it went when its import was undone.
     """
 
-    gone_file_ids: Collection[str] = ()
     readd_undone: bool = False
     readd_deleted: bool = False
     revert: bool = False  # their copy of an entry replaces ours, even if it is older
@@ -85,31 +83,21 @@ def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[
 
 def _match_record(db: Database, found: FoundRecord, rules: MatchRules) -> RecordMatch:
     row = mirrors.find(db, found.row.identity, found.row.file, found.row.part)
-    row = row or _renamed_row(db, found, rules)
+    if found.purged_as:
+        return RecordMatch(found, row or found.row._replace(entry_id=found.purged_as), None)
+    if found.replaces_purged:  # with a uid of its own, which no other store knows as purged
+        return RecordMatch(found, row, None, may_return=True, uid_taken=True)
     if entry := entries.find(db, row.entry_id) if row else _imported_entry(db, found):
         return RecordMatch(found, row, entry)
     may_return = row is not None and _may_return(db, row.entry_id, rules)
     return RecordMatch(found, row, None, may_return, entries.id_for_uid(db, found.uid) is not None)
 
 
-def _renamed_row(db: Database, found: FoundRecord, rules: MatchRules) -> Mirror | None:
-    """Find a row that has lost its record, and was this one under another heading or file name."""
-    if found.siblings is None:
-        return None
-    candidates = [mirrors.find(db, identity) for identity in found.former_identities]
-    candidates += mirrors.with_body(db, found.row.source, found.row.body or "")
-    for row in filter(None, candidates):
-        is_own_file = row.file == found.row.file
-        if row.identity not in found.siblings if is_own_file else row.file in rules.gone_file_ids:
-            return row
-    return None
-
-
 def _imported_entry(db: Database, found: FoundRecord) -> Entry | None:
     """Find this very mirror, if an export brought it here before its first sync."""
     draft = found.record.draft
     entry_id = entries.id_for_uid(db, found.row.identity)
-    if entry_id is None and found.siblings is not None and draft.origin:
+    if entry_id is None and found.row.body and draft.origin:
         entry_id = mirrors.imported_entry(db, storable(draft.origin.path), draft.topic)
     if entry_id is None or mirrors.is_mirror(db, entry_id):
         return None

@@ -18,6 +18,7 @@ from recall.sources.sync import discovery
 from recall.sources.sync.apply import apply
 from recall.sources.sync.batches import BatchWriter, chunks
 from recall.sources.sync.derive import Deriver
+from recall.sources.sync.follow import Follower
 from recall.sources.sync.linking import update_links
 from recall.sources.sync.match import MatchRules, match
 from recall.sources.sync.plan import plan
@@ -69,21 +70,24 @@ def sync_sources(
     progress.report(0, sum(sum(scan.changed.values()) for scan in scans.values()))
     writer, report = BatchWriter(db, SYNC, progress), SyncReport()
     deriver = Deriver(writer, places, (source.path for source in everything))
+    follower = Follower(writer, places)
+    follower.follow_sources(list(scans.values()), (ids[s] for s in accepted if s.aside))
     for source in chosen:
         if source in scans:
-            outcome = _sync_source(writer, scans[source], places, deriver)
+            outcome = _sync_source(writer, scans[source], places, follower, deriver)
         elif source in accepted:
             outcome = _withdraw_source(writer, source, accepted[source])
         else:
             outcome = SourceOutcome(source, SyncState.SKIPPED)
         outcome.entries = sources.entry_count(db, ids[source])
         report.outcomes.append(outcome)
+    follower.finish()
     deriver.finish()
     return report
 
 
 def _sync_source(
-    writer: BatchWriter, scan: SourceScan, places: Places, deriver: Deriver
+    writer: BatchWriter, scan: SourceScan, places: Places, follower: Follower, deriver: Deriver
 ) -> SourceOutcome:
     """Bring one source's entries up to date, and record how that went."""
     db, row, outcome = writer.db, scan.row, SourceOutcome(scan.source)
@@ -98,8 +102,12 @@ def _sync_source(
 
     started, unread = time.monotonic(), scan.listing.files.keys() - scan.changed.keys()
     outcome.problems = [p for p in outcome.problems if p.path in unread] + scan.listing.problems
-    findings = _skip_unchanged(db, read_source(db, scan, places, writer.progress), outcome)
-    store_findings(writer, findings, row.id, MatchRules(scan.gone_file_ids), outcome, deriver)
+    read = read_source(
+        db, scan, places, writer.progress, follower.read_ahead, follower.purged.screen
+    )
+    store_findings(
+        writer, _skip_unchanged(db, read, outcome), row.id, MatchRules(), outcome, deriver
+    )
     _save_result(
         db,
         row,

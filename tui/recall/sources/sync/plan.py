@@ -75,9 +75,12 @@ def _plan_record(matched: RecordMatch) -> Iterator[Change]:
     elif entry and entry.mirrored:
         yield from _plan_update(found, old, entry)
     else:  # edited or deleted here: only the row follows the source
+        retired = found.row.retired or bool(old.retired and old.archived_at)
         row = found.row._replace(
-            entry_id=old.entry_id, base=old.base, retired=old.retired, archived_at=old.archived_at
+            entry_id=old.entry_id, base=old.base, retired=retired, archived_at=old.archived_at
         )
+        if entry and entry.origin and draft.origin and entry.origin.path != draft.origin.path:
+            yield UpdateEntry(entry.id, {"origin": replace(draft.origin, detached=True)})
         yield SaveMirror(row, _names(found) if entry else None)
         yield SyncEffect.DETACHED if entry else SyncEffect.DELETED
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +26,7 @@ from recall.sources.protocol import (
     Unreadable,
 )
 from recall.sources.readers.files import (
+    NOTE_ENDINGS,
     FileListing,
     explain,
     is_settled,
@@ -42,20 +43,19 @@ from recall.store.sources import FileRow, SourceRow
 
 T = TypeVar("T")
 
-_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
-
 
 class FoundRecord(NamedTuple):
     """A record that fits an entry's limits, and the mirror row it would get, without an entry id.
 
-    Only a note's sections can be renamed. For them, `siblings` holds the identities of all the
-    records in the file, and `former_identities` those that this one may have had.
+    `former_identities` are those that it may have had. If all of its text was purged, `purged_as`
+    is that entry. With `replaces_purged`, it is another text in the place of a purged one.
     """
 
     record: Record
     row: Mirror
-    siblings: frozenset[str] | None
     former_identities: tuple[str, ...]
+    purged_as: int = 0
+    replaces_purged: bool = False
 
     @property
     def uid(self) -> str:
@@ -92,6 +92,8 @@ class FileGone(NamedTuple):
 
 
 Finding = FoundRecord | FoundEntry | MissingRecord | FileRead | FileGone
+# Takes purged text out of what a note holds.
+Screen = Callable[[Source, Iterable[Finding | Problem]], Iterator[Finding | Problem]]
 
 
 class ResolvedFile(NamedTuple):
@@ -108,7 +110,7 @@ class ResolvedFile(NamedTuple):
 
     @property
     def is_note(self) -> bool:
-        return self.path.suffix.lower() in _NOTE_SUFFIXES
+        return self.path.name.lower().endswith(NOTE_ENDINGS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,21 +232,29 @@ def read_items(db: Database, file: ResolvedFile, places: Places) -> Iterable[Ite
 
 
 def read_source(
-    db: Database, scan: SourceScan, places: Places, progress: Progress
+    db: Database,
+    scan: SourceScan,
+    places: Places,
+    progress: Progress,
+    read_ahead: dict[tuple[str, Path], list[Item]],
+    screen: Screen,
 ) -> Iterator[Finding | Problem]:
     """Yield the records of the changed files, and those that have gone from the source."""
     dates = GitDates(scan.source.path, len(scan.changed))
     tag_renames = tags.renames(db)
 
     def items_in(file: ResolvedFile) -> Iterator[Item]:
-        for item in dates.dated(file.path, file.real_path, read_items(db, file, places)):
+        items = read_ahead.pop((file.source_id, file.path), None) or read_items(db, file, places)
+        for item in dates.dated(file.path, file.real_path, items):
             yield _with_renamed_tags(item, tag_renames)
 
     with closing(IdentitySet()) as seen:
         for path, share in scan.changed.items():
             file = ResolvedFile(scan.source, scan.row.id, Path(path), os.path.realpath(path))
             items = counted(items_in(file), progress, share)
-            yield from _read_file(db, scan, path, file, items, seen)
+            found: Iterator[Finding | Problem] = identify(items, file, seen)
+            found = screen(scan.source, found) if file.is_note else found
+            yield from _read_file(db, scan, path, file, found, seen)
     for row in scan.gone:
         if row.file in scan.gone_file_ids:
             yield from records_of(db, scan.row.id, row.file)
@@ -256,14 +266,14 @@ def _read_file(
     scan: SourceScan,
     path: str,
     file: ResolvedFile,
-    items: Iterable[Item],
+    identified: Iterable[Finding | Problem],
     seen: IdentitySet,
 ) -> Iterator[Finding | Problem]:
     """Yield a file's records, then those that it no longer holds, then its state."""
     before, damage = scan.known.get(digest(path), FileRow("", "")), ""
     is_final = is_settled(scan.listing.files[path])
     try:
-        for found in identify(items, file, seen):
+        for found in identified:
             if isinstance(found, Problem) and found.damage:
                 damage = digest(damage, found.damage)
             yield found
@@ -325,10 +335,7 @@ def identify(
     """
     seen.clear()
     relative = str(file.path).removeprefix(str(file.source.path)).replace(os.sep, "/")
-    prefix, siblings = digest(file.source.key, relative), None
-    if file.is_note:
-        items = list(items)
-        siblings = frozenset(digest(prefix, i.key) for i in items if isinstance(i, Record))
+    prefix = digest(file.source.key, relative)
     for item in items:
         if isinstance(item, Problem):
             yield item
@@ -342,7 +349,7 @@ def identify(
             for record in _fit_record(item, file):
                 if seen.add(identity := digest(prefix, record.key)):
                     former = tuple(digest(prefix, k) for k in record.formerly if k != record.key)
-                    yield FoundRecord(record, _mirror_row(record, identity, file), siblings, former)
+                    yield FoundRecord(record, _mirror_row(record, identity, file), former)
 
 
 def _fit_record(record: Record, file: ResolvedFile) -> Iterator[Record]:

@@ -17,6 +17,7 @@ from recall.sources.readers.files import list_files
 from recall.sources.readers.registry import readers
 from recall.sources.sync import discovery
 from recall.sources.sync.pipeline import sync_sources
+from recall.sources.sync.purged import PurgedTexts
 from recall.sources.sync.read import FoundRecord, IdentitySet, ResolvedFile, identify, read_items
 from recall.store import mirrors, sources
 from recall.store.connection import Database
@@ -45,6 +46,10 @@ class MirroredFiles:
         known = {discovery.source_id(s): s for s in discovery.known_sources(self._db, self._places)}
         return {id_: s for id_, s in known.items() if id_ in rows and rows[id_].accepted}
 
+    @cached_property
+    def _purged(self) -> PurgedTexts:
+        return PurgedTexts(self._db)
+
     def read(self, real_path: str) -> ReadFile | None:
         """Read a file as a sync would. None if no source holds it, or it cannot be read."""
         # Through links several sources can hold one file, and each may word its topics differently.
@@ -57,7 +62,8 @@ class MirroredFiles:
                 try:
                     items = read_items(self._db, file, self._places)
                     with closing(IdentitySet()) as seen:
-                        found = [f for f in identify(items, file, seen) if type(f) is FoundRecord]
+                        held = self._purged.screen(source, identify(items, file, seen))
+                        found = [each for each in held if type(each) is FoundRecord]
                 except (OSError, Unreadable):
                     return None
                 return ReadFile(source, file.path, found)
@@ -120,13 +126,15 @@ class MirroredFiles:
     def keep_entries(self, before: ReadFile, after: ReadFile) -> None:
         """Tie each record of a file that we rewrote to the entry that it had.
 
-        A sync goes by headings, or else by text, so it could not tell after both changed, nor after
-        the first of two equal headings went.
+        A sync goes by texts and headings, so it could not tell after both were replaced.
         """
-        entry_ids = {found.row.identity: id_ for id_, found in self.by_entry(before).items()}
+        rows = {
+            f.row: mirrors.find(self._db, f.row.identity, f.row.file, f.row.part)
+            for f in before.records
+        }
         for old, new in _pairs(before.records, after.records):
-            if old.row.identity != new.row.identity and old.row.identity in entry_ids:
-                mirrors.move_to(self._db, entry_ids[old.row.identity], new.row)
+            if old.row.identity != new.row.identity and rows[old.row]:
+                mirrors.move(self._db, rows[old.row], new.row)
 
     def sync(self, real_paths: Collection[str]) -> None:
         """Sync the sources that hold these files. One that the user has not met yet is accepted."""

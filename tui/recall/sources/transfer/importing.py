@@ -38,6 +38,7 @@ from recall.sources.readers.registry import plugin_suffixes, readers
 from recall.sources.sync.batches import BatchWriter
 from recall.sources.sync.derive import Deriver
 from recall.sources.sync.discovery import decide, places_for
+from recall.sources.sync.follow import Follower
 from recall.sources.sync.match import MatchRules
 from recall.sources.sync.pipeline import store_findings
 from recall.sources.sync.read import (
@@ -110,6 +111,7 @@ def import_path(
     shares = {file: _estimate(file, name) for file, name in formats.items()}
     progress.report(0, sum(shares.values()))
     writer = BatchWriter(db, USER, progress, options.allow_secret)
+    follower = Follower(writer, places)
     source_id = digest("import", path.resolve())
     shared_folders: dict[str, None] = {}
 
@@ -118,7 +120,8 @@ def import_path(
             file = ResolvedFile(Source(tool, path, home), source_id, name, os.path.realpath(name))
             items = _in_project(_read(db, file, places, options), options, places)
             try:
-                for found in identify(counted(items, progress, shares[name]), file, seen):
+                held = identify(counted(items, progress, shares[name]), file, seen)
+                for found in held if options.again else follower.follow_import(file, held):
                     if isinstance(found, FoundEntry) and found.folder:
                         shared_folders[found.folder] = None
                     yield found

@@ -154,6 +154,36 @@ SELECT id, json_object(
 ) AS state
 FROM recall_rows entry;
 
+CREATE INDEX recall_mirrors_gone ON recall_mirrors(source)
+WHERE body IS NOT NULL AND retired AND version = '';
+
+-- Hashes of each text that a purged note had, and of where it stood.
+CREATE TABLE recall_traces (
+    entry_id INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    file TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    tiles BLOB NOT NULL,
+    blur BLOB NOT NULL,
+    UNIQUE (entry_id, tiles)
+);
+
+-- A deleted note that was split has a row for each piece. When it is back, the others are new.
+DROP TRIGGER recall_mirror_resumed;
+CREATE TRIGGER recall_mirror_resumed AFTER UPDATE OF detached ON recall_entries
+WHEN NOT new.detached AND (old.detached OR old.origin_tool IS NULL)
+    AND EXISTS (SELECT 1 FROM recall_mirrors WHERE entry_id = new.id)
+BEGIN
+    UPDATE recall_mirrors SET version = '' WHERE entry_id = new.id;
+    UPDATE recall_source_files SET signature = ''
+    WHERE file IN (SELECT file FROM recall_mirrors WHERE entry_id = new.id);
+    UPDATE recall_sources SET signature = ''
+    WHERE id IN (SELECT source FROM recall_mirrors WHERE entry_id = new.id);
+    DELETE FROM recall_mirrors WHERE entry_id = new.id AND body IS NOT NULL AND rowid != (
+        SELECT rowid FROM recall_mirrors WHERE entry_id = new.id ORDER BY retired, line LIMIT 1
+    );
+END;
+
 -- The next sync reads every file again, for its scopes, importance and dates.
 UPDATE recall_mirrors SET version = '' WHERE NOT retired;
 UPDATE recall_source_files SET signature = '';

@@ -1,0 +1,53 @@
+"""The traces of purged notes, by which sync keeps their text out wherever it turns up."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from recall.model.secrets import mask
+from recall.store import history, mirrors
+from recall.store.connection import Database
+from recall.store.mirrors import Mirror
+from recall.text.likeness import whole_text
+from recall.text.traces import Trace
+
+# An older branch brings back an older text.
+_REVISIONS_TRACED = 20
+
+
+class PurgedText(NamedTuple):
+    """A row of recall_traces; the schema explains its columns."""
+
+    entry_id: int
+    source: str
+    file: str
+    identity: str
+    tiles: bytes
+    blur: bytes
+
+
+def every(db: Database) -> list[PurgedText]:
+    return [PurgedText(*row) for row in db.rows("SELECT * FROM recall_traces")]
+
+
+def is_purged(db: Database, entry_id: int) -> bool:
+    return bool(db.value("SELECT 1 FROM recall_purged WHERE entry_id = ?", entry_id))
+
+
+def is_traced(db: Database, entry_id: int) -> bool:
+    return bool(db.value("SELECT 1 FROM recall_traces WHERE entry_id = ?", entry_id))
+
+
+def save(db: Database, row: Mirror, texts: Iterable[str]) -> None:
+    place = (row.entry_id, row.source, row.file, row.identity)
+    found = {Trace.of(mask(text).text) for text in texts}
+    sql = "INSERT OR IGNORE INTO recall_traces VALUES (?, ?, ?, ?, ?, ?)"
+    db.executemany(sql, [(*place, *trace) for trace in found])
+
+
+def keep(db: Database, entry_id: int) -> None:
+    """Trace what a note has said in an entry, which is deleted and is about to lose its history."""
+    if row := mirrors.of_entry(db, entry_id):
+        revisions = history.revisions(db, entry_id, _REVISIONS_TRACED)
+        states = (revision.before.entry for revision in revisions if revision.before)
+        notes = (state for state in states if state.origin and state.origin.is_note)
+        save(db, row, {whole_text(state.summary, state.details) for state in notes})
