@@ -93,9 +93,13 @@ class Assignment:
         self._keep_joined_visible()
 
     def split_off(self) -> Iterator[tuple[Part, Part]]:
-        """Yield each new record that is a piece of an old one, and no copy, after that old one."""
+        """Yield each record that is a piece of an old one, and no copy, after that old one.
+
+        It is new, or it goes back to the entry that it had before a join.
+        """
+        pieces = [*self._new, *(new for new, old in self.continues.items() if old.gone)]
         heirs = {old: new for new, old in self.continues.items()}
-        for new, olds in _candidates(self._present, self._new, lambda part: part.pairs):
+        for new, olds in _candidates(self._present, pieces, lambda part: part.pairs):
             for old in olds:
                 is_copy = old in heirs and new.share_in(heirs[old]) >= _CONTAINED
                 if new.share_in(old) >= _CONTAINED and self._may_move(old, new) and not is_copy:

@@ -170,8 +170,8 @@ class Follower:
                     yield replace(self._as_part(row)[0], gone=True)
 
         assignment = Assignment(list(old), new, earlier)
-        moves = {part: assignment.continues.get(part) for part in new}
         deleted = self._share_out(assignment, old)
+        moves = {part: None if part in deleted else assignment.continues.get(part) for part in new}
         for part, before in moves.items():
             if before and not before.text:
                 self._learn(before.row, [part.text])

@@ -86,7 +86,7 @@ class PurgedTexts:
             )
             for index in (*here, *hits)
         }
-        is_own = row and (row.body == place.body or not row.retired)
+        is_own = row and not row.is_gone
         entry = entries.find(db, row.entry_id) if row and is_own and any(numbers.values()) else None
         held = mask(whole_text(entry.summary, entry.details)).text if entry else ""
         rest = without_sentences(text, chain(*numbers.values()), held)
