@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from recall.model.secrets import mask
-from recall.store import history, mirrors
+from recall.store import history, metadata, mirrors
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
 from recall.text.likeness import whole_text
@@ -21,6 +21,7 @@ class PurgedText(NamedTuple):
     source: str
     file: str
     identity: str
+    changes: int
     tiles: bytes
     blur: bytes
 
@@ -38,9 +39,9 @@ def is_traced(db: Database, entry_id: int) -> bool:
 
 
 def save(db: Database, row: Mirror, texts: Iterable[str]) -> None:
-    place = (row.entry_id, row.source, row.file, row.identity)
+    place = (row.entry_id, row.source, row.file, row.identity, metadata.last_change(db))
     found = {Trace.of(mask(text).text) for text in texts}
-    sql = "INSERT OR IGNORE INTO recall_traces VALUES (?, ?, ?, ?, ?, ?)"
+    sql = "INSERT OR IGNORE INTO recall_traces VALUES (?, ?, ?, ?, ?, ?, ?)"
     db.executemany(sql, [(*place, *trace) for trace in found])
 
 

@@ -15,6 +15,7 @@ from recall.sources.sync import discovery
 from recall.sources.sync.read import Finding, FoundRecord, MissingRecord
 from recall.store import entries, mirrors, sources, traces
 from recall.store.connection import Database
+from recall.store.mirrors import Mirror
 from recall.text.likeness import whole_text
 from recall.text.traces import Hit, Trace, Traces, without_sentences
 
@@ -86,9 +87,8 @@ class PurgedTexts:
             )
             for index in (*here, *hits)
         }
-        is_own = row and not row.is_gone
-        entry = entries.find(db, row.entry_id) if row and is_own and any(numbers.values()) else None
-        held = mask(whole_text(entry.summary, entry.details)).text if entry else ""
+        purges = [self._purged[index].changes for index in numbers if numbers[index]]
+        held = self._held(row, max(purges)) if row and purges else ""
         rest = without_sentences(text, chain(*numbers.values()), held)
         if rest == text:
             return found._replace(replaces_purged=bool(by_row))
@@ -98,6 +98,13 @@ class PurgedTexts:
             return MissingRecord(row.identity, row.file)
         index = max(numbers, key=lambda index: len(numbers[index]))
         return found._replace(purged_as=self._purged[index].entry_id)
+
+    def _held(self, row: Mirror, purged_at: int) -> str:
+        """Return the text of a row's entry, unless that had left its file before the purge."""
+        entry = entries.find(self._db, row.entry_id)
+        if entry is None or (row.is_gone and entry.revision <= purged_at):
+            return ""
+        return mask(whole_text(entry.summary, entry.details)).text
 
 
 def _with_text(found: FoundRecord, text: str) -> FoundRecord:

@@ -163,6 +163,7 @@ CREATE TABLE recall_traces (
     source TEXT NOT NULL,
     file TEXT NOT NULL,
     identity TEXT NOT NULL,
+    changes INTEGER NOT NULL,               -- recall_state.changes at the purge
     tiles BLOB NOT NULL,
     blur BLOB NOT NULL,
     UNIQUE (entry_id, tiles)
