@@ -246,7 +246,7 @@ def test_the_consolidated_memory_of_ccw(db, home, shop):
 def test_the_hand_off_of_orchestkit_is_one_entry_that_each_session_replaces(db, shop):
     for day, summary in (("01", "Split the tax module."), ("02", "Moved the rates.")):
         text = (
-            f"# Session Handoff\n\n**Branch**: tax-{day}\n**When**: 2026-03-{day} 08:00:00 UTC\n\n"
+            f"# Session Handoff\n\n**Branch**: tax-{day}  \n**When**: 2026-03-{day} 08:00:00 UTC\n\n"
             f"## Summary\n{summary}\n\n## Modified Files\n" + "- src/tax/rates.py\n" * 200
         )
         write_files(shop, {".claude/HANDOFF.md": text})

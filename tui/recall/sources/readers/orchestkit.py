@@ -27,7 +27,7 @@ _PARTS = (
     "chain",
     "HANDOFF.md",
 )
-_HANDOFF_FACT = re.compile(r"^\*\*(Branch|When)\*\*: *(.+)", re.MULTILINE)
+_HANDOFF_FACT = re.compile(r"^\*\*(Branch|When)\*\*:[ \t]*(.*\S)", re.MULTILINE)
 _DECISION = re.compile(
     r'"content"\s*:\s*\{\s*"(?:what|why)"|^\{[^\n]*"(?:decision|summary)"\s*:', re.M
 )
