@@ -167,7 +167,7 @@ alias l := lint
         ),
         (
             "Taskfile.yml",
-            "tasks:\n  lint:\n    desc: Lint it\n    cmds: [vet]\n  x: {internal: true}",
+            "tasks:\n  lint:\n    desc: Lint it\n    cmds: [vet]\n  x: {internal: True}",
             [("task lint", 2, "Lint it", "vet")],
         ),
         (

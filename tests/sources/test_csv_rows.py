@@ -84,3 +84,12 @@ def test_one_impossible_date_settles_no_order(db, home):
 def test_a_table_in_a_code_page(db, home, encoding, text):
     run_import(db, table(home, "topic,summary", f"Deploys,{text}", encoding=encoding))
     assert [entry.summary for entry in everything(db)] == [text]
+
+
+@pytest.mark.parametrize(
+    "row", ["Decision.,,Yes.", "ｄｅｃｉｓｉｏｎ,ｈｉｇｈ,ｙｅｓ", "decision,High.,y"]
+)
+def test_keywords_as_people_type_them(db, home, row):
+    run_import(db, table(home, "topic,category,priority,pinned", f"Port,{row}"))
+    found = [(entry.category, entry.importance, entry.pinned) for entry in everything(db)]
+    assert found == [("decision", "strategic", True)]

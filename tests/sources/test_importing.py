@@ -275,3 +275,9 @@ def test_a_record_is_known_again_when_there_are_too_many_for_memory():
     with closing(IdentitySet()) as met:
         assert [met.add(name) for name in "abcdad"] == [True] * 4 + [False] * 2
         assert [name in met for name in "ade"] == [True, True, False]
+
+
+def test_json_pasted_with_its_fence_is_refused_for_that(db, home):
+    write_files(home, {"e.json": '```json\n[{"topic": "A", "summary": "B"}]\n```\n'})
+    with pytest.raises(InvalidInput, match="wrapped in a code fence"):
+        run_import(db, home / "e.json")

@@ -246,8 +246,8 @@ def test_the_consolidated_memory_of_ccw(db, home, shop):
 def test_the_hand_off_of_orchestkit_is_one_entry_that_each_session_replaces(db, shop):
     for day, summary in (("01", "Split the tax module."), ("02", "Moved the rates.")):
         text = (
-            f"# Session Handoff\n\n**Branch**: tax-{day}  \n**When**: 2026-03-{day} 08:00:00 UTC\n\n"
-            f"## Summary\n{summary}\n\n## Modified Files\n" + "- src/tax/rates.py\n" * 200
+            f"# Session Handoff\n\n**Branch**: tax-{day}  \n**When**: 2026-03-{day} 08:00:00 UTC\n"
+            f"\n## Summary\n{summary}\n\n## Modified Files\n" + "- src/tax/rates.py\n" * 200
         )
         write_files(shop, {".claude/HANDOFF.md": text})
         run_sync(db, shop)
@@ -275,3 +275,28 @@ def test_serena_as_its_settings_have_it(db, home, shop, monkeypatch):
     projects = {entry.topic: entry.project_id for entry in everything(db)}
     assert projects == {"Style": None, "Core": "shop", "Cart": "shop"}
     assert named_links(db) == {("Core", "links_to", "Cart")}
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_wide_space_after_a_key_of_an_editors_rule(db, shop, space):
+    rule = f"---\nglobs:{space}[a/*.ts,{space}b/*.ts]\nalwaysApply:{space}%s\n---\nUse const."
+    write_files(shop / ".cursor/rules", {"on.mdc": rule % "true", "some.mdc": rule % "false"})
+    run_sync(db, shop)
+    assert {e.topic: e.origin.scope for e in everything(db)} == {
+        "On": None,
+        "Some": "a/*.ts, b/*.ts",
+    }
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("gbk", "周五不要发布"), ("cp1251", "Не в пятницу"), ("cp932", "金曜日は表を更新しない")],
+)
+def test_mending_keeps_a_files_code_page_and_claude_mems_table(shop, encoding, text):
+    kept = f"## Deploy days\n\n{text}\n\n"
+    (shop / "CLAUDE.md").write_text(f"## Old rule\n\nUse npm.\n\n{kept}{ACTIVITY}", encoding)
+    recall("sync", cwd=shop)
+    ids = {e["summary"]: e["id"] for e in json.loads(recall("search", "--json", cwd=shop).stdout)}
+    assert set(ids) == {text, "Use npm."}
+    recall("archive", ids["Use npm."], "--write", cwd=shop)
+    assert (shop / "CLAUDE.md").read_text(encoding) == kept + ACTIVITY

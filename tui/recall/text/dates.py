@@ -95,6 +95,8 @@ def _parse_spelled(text: str, day_first: bool | None) -> datetime:
         elif day_first is None and date[2] != "." and int(date[1]) != int(date[3]):
             raise AmbiguousDate(f"'{text}' may have the day or the month first")
         day, month = date.group(3, 1) if day_first is False else date.group(1, 3)
+        if date.end() == len(text):  # the usual case, for which dateutil is slow
+            return datetime(_full_year(int(date[4])), int(month), int(day))
         text = f"{_full_year(int(date[4]))}-{month}-{day}{text[date.end() :]}"
     elif not _YEAR_FIRST_OR_MONTH_NAME.search(text):
         raise ValueError(text)

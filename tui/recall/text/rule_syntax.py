@@ -60,14 +60,14 @@ def _front_matter_values(text: str, keys: tuple[str, ...]) -> list[str]:
             lines.append(bare.removeprefix("- "))
         else:
             depth = None
-    value = ",".join(lines).strip(" \t,")
+    value = ",".join(map(str.strip, lines)).strip(" \t,")
     items: list[str] = []
     for piece in (value[1:-1] if value[:1] + value[-1:] == "[]" else value).split(","):
         if items and items[-1].rfind("{") > items[-1].rfind("}"):
             items[-1] += f",{piece.strip()}"
         else:
             items.append(piece)
-    return [item.strip(" \t\"'“”‘’") for item in items]
+    return [item.strip(" \t\xa0\u3000\"'“”‘’") for item in items]
 
 
 def import_names(text: str, syntax: str = ANY_IMPORT) -> dict[str, int]:

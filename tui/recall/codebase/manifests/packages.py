@@ -2,6 +2,7 @@
 
 import ast
 import configparser
+import json
 import re
 import tomllib
 import warnings
@@ -9,7 +10,6 @@ from typing import Any
 
 from recall.codebase.manifests.base import DependencyRole, ManifestBuilder, table_at, text_of
 from recall.codebase.manifests.tasks import add_tasks, load_yaml
-from recall.text import loose_json
 
 _FOR_DEVELOPMENT = re.compile(r"dev|test|lint|docs?\b|typing", re.IGNORECASE)
 _MAIN, _DEV = DependencyRole.MAIN, DependencyRole.DEV
@@ -23,7 +23,7 @@ def _role_of(group: str, otherwise: DependencyRole) -> DependencyRole:
 def _parse_json_package(
     manifest: ManifestBuilder, runner: str, sections: dict[str, DependencyRole]
 ) -> None:
-    package = table_at(loose_json.loads(manifest.text))
+    package = table_at(json.loads(manifest.text))
     manifest.set_metadata(package)
     for section, role in sections.items():
         manifest.add_table(package.get(section), section, role)

@@ -80,7 +80,9 @@ def add_tasks(manifest: ManifestBuilder, runner: str, tasks: dict[str, Any]) -> 
         run = settings.get("run") or settings.get("cmds") or settings.get("cmd") or task
         body = "\n".join(filter(None, map(text_of, run if isinstance(run, list) else [run])))
         about = settings.get("description") or settings.get("desc") or settings.get("help")
-        is_hidden = settings.get("hide") is True or text_of(settings.get("internal")).lower() == "true"
+        is_hidden = (
+            settings.get("hide") is True or text_of(settings.get("internal")).lower() == "true"
+        )
         offered = not (is_hidden or "requires" in settings or "*" in name)
         manifest.add_command(runner, name, manifest.line_of(name, "tasks"), body, about, offered)
 

@@ -1,5 +1,7 @@
 """Mapping other tools' types to a category and an importance. docs/sources.md has the table."""
 
+import unicodedata
+
 from recall.model.entry import INSTRUCTION, Draft, Importance
 from recall.text.purpose import FILLER, Purpose
 
@@ -40,10 +42,15 @@ _BY_WORD = {level.value: level for level in Importance} | {
 }
 
 
+def keyword(typed: str) -> str:
+    """Reduce a typed value to the word meant: `High.` and `ｈｉｇｈ` are `high`."""
+    return unicodedata.normalize("NFKC", typed).strip().rstrip(".。").lower()
+
+
 def classify(kind: str) -> tuple[str | None, Importance]:
     """Return the category and importance for a type. An unknown type is its own category."""
     name = kind.strip().lower()
-    return _BY_TYPE.get(name, (name or None, Importance.OPERATIONAL))
+    return _BY_TYPE.get(keyword(name), (name or None, Importance.OPERATIONAL))
 
 
 def importance_by_content(draft: Draft, purpose: Purpose) -> Importance:
@@ -62,4 +69,4 @@ def importance_by_content(draft: Draft, purpose: Purpose) -> Importance:
 
 def importance_named(text: str) -> Importance | None:
     """Read one of our three words for an importance, or a usual one for a priority."""
-    return _BY_WORD.get(text.strip().lower())
+    return _BY_WORD.get(keyword(text))

@@ -16,7 +16,7 @@ from recall.sources.entry_limits import bullets
 from recall.sources.merge import digest, other_version_uid, state_of
 from recall.sources.protocol import MAX_UID, Places, PortableEntry, Problem, Unreadable
 from recall.sources.readers.files import MAX_RECORD_CHARACTERS, open_text
-from recall.sources.readers.kinds import classify, importance_named
+from recall.sources.readers.kinds import KINDS, classify, importance_named, keyword
 from recall.sources.sync.read import IdentitySet
 from recall.text.dates import AmbiguousDate, parse_date, shows_day_first
 from recall.text.front_matter import split_names
@@ -72,7 +72,7 @@ def table_entries(
     if day_first is None:
         day_first = _date_order(path, header)
     with closing(IdentitySet()) as met:
-        uids = _Uids(stored, met)
+        uids, repeated = _Uids(stored, met), _repeated_texts(path, header)
         for row in _rows(path, header):
             if isinstance(row, Problem):
                 yield row
@@ -85,8 +85,14 @@ def table_entries(
                 continue
             if "uid" in header.columns and cells[header.columns["uid"]]:
                 yield PortableEntry(draft)
+                continue
+            row_uid = digest(draft.uid, *sorted(_titled(cells, header)))
+            if stored(row_uid):
+                yield PortableEntry(replace(draft, uid=row_uid))
+            elif _text_mark(cells, header) in repeated:
+                yield from uids.settle(draft, row_uid)
             else:
-                yield from uids.settle(draft, digest(draft.uid, *sorted(_titled(cells, header))))
+                yield PortableEntry(draft)
         yield from uids.rest()
 
 
@@ -104,9 +110,7 @@ class _Uids:
         if not self._met.add(row_uid):
             return  # the same row again
         entry = None if draft.uid in self._met else self._stored(draft.uid)
-        if self._stored(row_uid):
-            yield PortableEntry(replace(draft, uid=row_uid))
-        elif entry and not _came_from(entry, draft):
+        if entry and not _came_from(entry, draft):
             self._unsure.append((draft, row_uid))  # it was changed, unless a later row is the one
         else:
             yield self._named(draft, row_uid)
@@ -122,6 +126,16 @@ class _Uids:
         if version and self._stored(version) and self._met.add(version):
             row_uid = version
         return PortableEntry(replace(draft, uid=row_uid))
+
+
+def _repeated_texts(path: Path, header: _Header) -> set[str]:
+    with closing(IdentitySet()) as met:
+        rows = (row for row in _rows(path, header) if not isinstance(row, Problem))
+        return {mark for _, cells in rows if not met.add(mark := _text_mark(cells, header))}
+
+
+def _text_mark(cells: list[str], header: _Header) -> str:
+    return digest(*(cells[header.columns[f]] for f in ("topic", "summary") if f in header.columns))
 
 
 def _came_from(entry: Entry, draft: Draft) -> bool:
@@ -221,8 +235,8 @@ def _draft(
     given = dict.fromkeys(_COLUMNS, "") | {f: cells[index] for f, index in header.columns.items()}
     if not (given["topic"] or given["summary"] or given["details"]):
         raise InvalidInput("there is neither a topic nor a summary")
-    category, importance = classify(given["category"])
-    if given["importance"].lower() not in _NO:
+    importance = classify(given["category"])[1]
+    if keyword(given["importance"]) not in _NO:
         importance = _importance(given["importance"])
     if "project" in header.columns:
         project = places.project_named(given["project"]) if given["project"] else None
@@ -243,14 +257,19 @@ def _draft(
         tags=tuple(split_names(given["tags"].strip("[]").replace("|", ","))),
         project_id=project,
         importance=importance,
-        category=given["category"] or category,
+        category=_category(given["category"]),
         source=given["source"] or None,
         agent=given["agent"] or None,
-        pinned=given["pinned"].lower() in _YES,
+        pinned=keyword(given["pinned"]) in _YES,
         created_at=stamps["created"],
         updated_at=stamps["updated"],
         archived_at=stamps["archived"] or None,
     )
+
+
+def _category(text: str) -> str | None:
+    """Keep a category as it is written, unless only its keyword is one of ours."""
+    return keyword(text) if text.lower() not in KINDS and keyword(text) in KINDS else text or None
 
 
 def _importance(text: str) -> Importance:
@@ -260,9 +279,9 @@ def _importance(text: str) -> Importance:
 
 
 def _stamp(field: str, text: str, day_first: bool | None) -> str:
-    if text.lower() in _NO:
+    if keyword(text) in _NO:
         return ""
-    if field == "archived" and text.lower() in _YES:
+    if field == "archived" and keyword(text) in _YES:
         return now()
     try:
         return parse_date(text, day_first=day_first)

@@ -177,6 +177,8 @@ def format_of(file: Path) -> str:
         )
     if not sample.head.strip():
         raise UnknownFormat("is empty: check the path")
+    if sample.head.lstrip().startswith("```"):
+        raise UnknownFormat("is wrapped in a code fence: remove its first and last lines")
     if file.suffix.lower() in (".csv", ".tsv"):
         raise UnknownFormat("has no header row that recall knows: name a column topic or summary")
     raise UnknownFormat("is in no format that recall knows: 'recall import --help' lists them")
