@@ -85,9 +85,7 @@ def without_html(markdown: str) -> str:
     """Escape each `<` that would open a tag or a comment. Code stays as it is."""
     if not re.search(_TAG, markdown):
         return markdown
-    if not re.search(
-        r"`|~~~|\\|\t|    |\r", markdown
-    ):  # without code there is no need to parse
+    if not re.search(r"`|~~~|\\|\t|    |\r", markdown):  # without code there is no need to parse
         return re.sub(_TAG, r"\\<", markdown)
     lines = re.split(r"\r\n?|\n", markdown)
     parsed = _parser().parse(markdown)
