@@ -88,6 +88,12 @@ def advance(lineage: Lineage, marks: Marks) -> Lineage:
     }
 
 
+def edited(lineage: Lineage, marks: Marks) -> set[str]:
+    """Name the parts whose values are not those at which the lineage ends."""
+    parts = {*lineage, *marks}
+    return {p for p in parts if lineage.get(p, NEVER_SET).current != marks.get(p, ABSENT)}
+
+
 def write_lineage(lineage: Lineage) -> str:
     """Write one line, as in `pinned=yes summary=9f8e7d6c.2,0a1b2c3d`: the current value first."""
 

@@ -133,9 +133,9 @@ class PortableLink(NamedTuple):
 
 
 class GitConflict(NamedTuple):
-    """Whether the sides of a conflict differ in their text, and the version that both changed."""
+    """The marks of the texts in which a conflict's sides differ, and the version both changed."""
 
-    of_text: bool
+    texts: frozenset[str]
     base: "PortableEntry | None" = None
 
 

@@ -11,8 +11,8 @@ from datetime import UTC
 from recall.model.entry import Draft, Importance
 from recall.model.errors import InvalidInput
 from recall.model.text import escape_controls, storable
-from recall.sources.lineage import read_lineage, write_lineage
-from recall.sources.merge import text_of
+from recall.sources.lineage import NEVER_SET, Lineage, edited, read_lineage, write_lineage
+from recall.sources.merge import TEXT_PARTS, marks_of
 from recall.sources.protocol import (
     MAX_UID,
     GitConflict,
@@ -98,8 +98,28 @@ def parse_shared(text: str) -> list[PortableEntry]:
     sides = list(map(_parse, _conflict_sides(text)))
     if len(sides) == 1:
         return sides
-    conflict = GitConflict(of_text=text_of(sides[0].draft) != text_of(sides[1].draft))
-    return [replace(side, conflict=conflict) for side in sides]
+    one, two = (marks_of(side.draft, ()).items() for side in sides)
+    conflict = GitConflict(frozenset(mark for part, mark in one ^ two if part in TEXT_PARTS))
+    return [
+        replace(side, conflict=conflict, lineage=_lineage_of_side(side, other))
+        for side, other in (sides, sides[::-1])
+    ]
+
+
+def edited_parts(shared: PortableEntry) -> set[str]:
+    """Name the parts that were edited by hand since the last export, if the file can tell."""
+    return edited(shared.lineage, marks_of(shared.draft, shared.links)) if shared.lineage else set()
+
+
+def _lineage_of_side(side: PortableEntry, other: PortableEntry) -> Lineage | None:
+    """Sort out what git gave to both sides because it did not conflict."""
+    if not (side.lineage and other.lineage):
+        return side.lineage
+    unexplained = edited_parts(side)
+    if side.lineage == other.lineage and unexplained - edited_parts(other):
+        return None  # the line is the other side's
+    merged_in = unexplained - edited_parts(replace(side, lineage=other.lineage))
+    return {**side.lineage, **{part: other.lineage.get(part, NEVER_SET) for part in merged_in}}
 
 
 def _parse(text: str) -> PortableEntry:

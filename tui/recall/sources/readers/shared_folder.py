@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from recall.sources.lineage import ABSENT, NEVER_SET
-from recall.sources.merge import digest, marks_of, text_of
+from recall.sources.merge import digest, text_of
 from recall.sources.protocol import (
     GitConflict,
     Item,
@@ -19,7 +18,7 @@ from recall.sources.protocol import (
     Unreadable,
 )
 from recall.sources.readers.files import list_folder, read_text
-from recall.sources.readers.shared_file import is_shared, parse_shared, short_uid
+from recall.sources.readers.shared_file import edited_parts, is_shared, parse_shared, short_uid
 from recall.system.git import git
 
 FilesByUid = Mapping[str, Sequence[Path]]
@@ -65,7 +64,7 @@ def read_shared(file: Path) -> list[PortableEntry]:
     # Without a lineage, only git knows the version that both sides changed.
     base = git(file.parent, "show", f":1:./{file.name}") or ""
     with suppress(Unreadable):
-        conflict = GitConflict(conflict.of_text, parse_shared(base)[0])
+        conflict = GitConflict(conflict.texts, parse_shared(base)[0])
     return [replace(side, conflict=conflict) for side in sides]
 
 
@@ -74,9 +73,9 @@ def files_by_uid(folder: Path) -> dict[str, list[Path]]:
     ranked = []
     for path in map(Path, list_folder(folder, (".md", ".markdown"), recursive=False).files):
         with suppress(OSError, Unreadable):
-            for first in read_shared(path)[:1]:
-                rank = not _has_its_name(path, first), bool(_edited_parts(first))
-                ranked.append((rank, path.stat().st_mtime_ns, path, first.draft.uid))
+            if sides := read_shared(path):
+                rank = not _has_its_name(path, sides[0]), bool(edited_parts(sides[0]))
+                ranked.append((rank, path.stat().st_mtime_ns, path, sides[0].draft.uid))
     files: dict[str, list[Path]] = {}
     for *_, path, uid in sorted(ranked):
         files.setdefault(uid, []).append(path)
@@ -96,24 +95,15 @@ def identified(
 
 
 def _is_copy(file: Path, shared: PortableEntry, in_folder: Callable[[], FilesByUid]) -> bool:
-    edited, has_its_name = _edited_parts(shared), _has_its_name(file, shared)
+    parts, has_its_name = edited_parts(shared), _has_its_name(file, shared)
     # One entry has two files if it was renamed, and first exported on two branches.
-    if shared.lineage and (not edited or (has_its_name and "topic" not in edited)):
+    if shared.lineage and (not parts or (has_its_name and "topic" not in parts)):
         return False
     own, *others = in_folder().get(shared.draft.uid) or [file]
     if own == file:  # its original may be on another branch, or in another folder
-        return not (others or has_its_name) and edited >= {"topic", "summary"}
-    return bool(edited) or text_of(shared.draft) not in (text_of(s.draft) for s in read_shared(own))
+        return not (others or has_its_name) and parts >= {"topic", "summary"}
+    return bool(parts) or text_of(shared.draft) not in (text_of(s.draft) for s in read_shared(own))
 
 
 def _has_its_name(file: Path, shared: PortableEntry) -> bool:
     return file.stem.endswith((f"-{short_uid(shared.draft)}", f"-{digest(shared.draft.uid)[:8]}"))
-
-
-def _edited_parts(shared: PortableEntry) -> set[str]:
-    """Name the parts that were edited by hand since the last export, if the file can tell."""
-    if not (lineage := shared.lineage):
-        return set()
-    marks = marks_of(shared.draft, shared.links)
-    parts = {*lineage, *marks}
-    return {p for p in parts if lineage.get(p, NEVER_SET).current != marks.get(p, ABSENT)}

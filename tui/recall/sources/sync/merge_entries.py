@@ -89,12 +89,13 @@ def _by_lineage(
 ) -> Merged:
     here = current_lineage(ours, folder_id)
     there = advance(written, marks_of(theirs.draft, theirs.links))  # what was edited by hand
-    contested = bool(theirs.conflict and theirs.conflict.of_text)
+    in_conflict = theirs.conflict.texts if theirs.conflict else frozenset()
     lineage, by_hand, orders, keeps_both = {}, {}, {}, False
     for part in {*here, *there}:
         mine, other = here.get(part, NEVER_SET), there.get(part, NEVER_SET)
         replaced = written.get(part, NEVER_SET).current
-        is_by_hand, order = replaced != other.current, mine.order(other)
+        is_by_hand, contested = replaced != other.current, other.current in in_conflict
+        order = mine.order(other)
         our_hand = ours.by_hand.get(part) if mine == (ours.lineage or {}).get(part) else None
         # A file that is edited again and again keeps its lineage until the next export.
         if order is Order.APART and is_by_hand and our_hand == replaced and not contested:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from recall.sources.entry_limits import fit
-from recall.sources.lineage import advance
+from recall.sources.lineage import NEVER_SET, advance, edited
 from recall.sources.merge import TEXT_PARTS, digest, marks_of, other_version_uid
 from recall.sources.protocol import PortableEntry
 from recall.sources.sync.changes import (
@@ -48,9 +48,9 @@ def plan_entry(matched: EntryMatch, now: str) -> Iterator[Change]:
 def _as_new(theirs: PortableEntry) -> Merged:
     if not (written := theirs.lineage):
         return Merged({}, theirs.links)
-    lineage = advance(written, marks_of(theirs.draft, theirs.links))
-    by_hand = {part: was.current for part, was in written.items() if was != lineage[part]}
-    return Merged({}, theirs.links, lineage=lineage, by_hand=by_hand)
+    marks = marks_of(theirs.draft, theirs.links)
+    by_hand = {part: written.get(part, NEVER_SET).current for part in edited(written, marks)}
+    return Merged({}, theirs.links, lineage=advance(written, marks), by_hand=by_hand)
 
 
 def _plan_merge(matched: EntryMatch, ours: OurCopy, merged: Merged, now: str) -> Iterator[Change]:

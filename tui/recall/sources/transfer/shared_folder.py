@@ -48,7 +48,7 @@ class SharedFolderWriter:
         unreadable = sorted(set(listed).difference(*self._by_uid.values()))
         for path in chain(unreadable, *self._by_uid.values()):
             written, sides = self._read(path)
-            for uid in {side.draft.uid for side in sides}:
+            for uid in (side.draft.uid for side in sides[:1]):
                 if uid not in self._files or len(sides) > 1 or sides != written:
                     self._files.setdefault(uid, []).append(path)
                 if len(sides) > 1:
@@ -110,10 +110,14 @@ class SharedFolderWriter:
         """Join the file's lineage to ours. Return None if a sync would change more than that."""
         for side in sides:
             found = FoundEntry(side, str(self._folder), None)
-            merged = merge(match_entry(self._db, found, lambda _: False), ours, self._id)
-            if merged.changes(ours):
+            matched = match_entry(self._db, found, lambda _: False)
+            is_ours = side.draft.uid == ours.entry.uid  # a conflict may be with a copy
+            if not (other := ours if is_ours else matched.ours):
                 return None
-            ours = replace(ours, lineage=merged.lineage or ours.lineage)
+            if (merged := merge(matched, other, self._id)).changes(other):
+                return None
+            if is_ours:
+                ours = replace(ours, lineage=merged.lineage or ours.lineage)
         return ours
 
     def _read(self, path: Path) -> tuple[list[PortableEntry], list[PortableEntry]]:
