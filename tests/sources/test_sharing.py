@@ -1,5 +1,6 @@
 """Two stores that share a folder of Markdown files."""
 
+import json
 import subprocess
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recall.model.entry import Draft, Importance
+from recall.model.errors import InvalidInput
 from recall.model.history import USER
 from recall.model.text import storable
 from recall.model.view import Filters, Scope
@@ -20,7 +22,7 @@ from recall.store import links, writing
 from recall.store.opening import open_store
 from recall.text.decoding import decode
 from tests.sources.samples import TOKEN, by_topic, everything, named_links, run_import, run_sync
-from tests.support import add, git, make_repository, write_files
+from tests.support import add, git, make_repository, recall, write_files
 
 _AWKWARD = (
     "---",
@@ -171,3 +173,85 @@ def test_a_mirror_that_both_have_is_one_entry(db, other, home):
     for store in (db, other):
         run_sync(store)
         assert [entry.mirrored for entry in everything(store)] == [True]
+
+
+def test_mirrors_of_ignored_and_personal_files_stay_out_of_a_repository(home):
+    shop = make_repository(home / "shop", {"CLAUDE.md": "Use pnpm.", ".gitignore": "memory-bank\n"})
+    private = {"CLAUDE.local.md": "My secret plan.", "memory-bank/plan.md": "An unlisted plan."}
+    write_files(shop, private)
+    write_files(home, {".claude/CLAUDE.md": "My own plan."})
+    recall("sync", cwd=shop)
+    recall("add", "Retries", "Three.", cwd=shop)
+    local = json.loads(recall("search", "secret", "--json", cwd=shop).stdout)[0]["id"]
+    recall("edit", str(local), "--summary", "My secret plan, edited here.", cwd=shop)
+
+    def export(path, *flags):
+        notices = recall("export", str(path), "--format", "markdown", *flags, cwd=shop).stderr
+        files = (shop / path).iterdir() if (shop / path).is_dir() else [shop / path]
+        texts = "".join(file.read_text() for file in files)
+        return [
+            word for word in ("Three", "pnpm", "secret", "unlisted", "own") if word in texts
+        ], notices
+
+    words, notices = export(".memory")
+    assert words == ["Three", "pnpm"] == export("all.md")[0]
+    assert "Left out 3 mirrors of ignored or personal files" in notices
+    assert export("tips", "--no-mirrors")[0] == ["Three"]
+    assert len(export(home / "elsewhere")[0]) == len(export(".memory", "--personal")[0]) == 5
+    assert export(".memory")[1].count("is from an ignored or personal file: remove it") == 3
+    assert "holds 3 mirrors of ignored" in recall("export", "all.json", cwd=shop).stderr
+
+
+def test_an_export_does_not_go_through_a_committed_link(db, home):
+    shop = make_repository(home / "shop")
+    (home / "outside").mkdir()
+    (shop / ".memory").symlink_to(home / "outside")
+    add(db, "Retries")
+    assert share(db, shop / ".memory").files_written == 1
+    git(shop, "add", "-A")
+    with pytest.raises(InvalidInput, match="committed link"):
+        share(db, shop / ".memory")
+
+
+@pytest.mark.parametrize("form", ["export", "graph"])
+def test_a_long_circle_of_successors_loses_one_link_without_a_search_for_each(db, home, form):
+    size, statements = 200, []
+    ends = [(f"n{n}", f"n{(n + 1) % size}") for n in range(size)]
+    if form == "export":
+        link = {"relation_type": "supersedes"}
+        lines = [{"uid": a, "topic": a, "links": [link | {"uid": b}]} for a, b in ends]
+    else:
+        lines = [
+            {"type": "entity", "name": a, "entityType": "x", "observations": []} for a, _ in ends
+        ]
+        lines += [
+            {"type": "relation", "from": a, "to": b, "relationType": "supersedes"} for a, b in ends
+        ]
+    (home / "all.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    db.set_trace_callback(statements.append)
+    [problem] = run_import(db, home / "all.jsonl").problems
+    assert "would supersede each other" in problem.message
+    assert sum(not entry.superseded for entry in everything(db)) == 1
+    assert not any("RECURSIVE older" in statement for statement in statements)
+
+
+def test_decision_records_that_supersede_each_other_stay_and_follow_the_correction(db, home):
+    def write(first, second):
+        write_files(
+            home / "shop/docs/adr",
+            {
+                "0001-queue.md": f"# 1. Queue\n\n## Status\n\n{first}\n\n## Decision\n\nUse a queue.\n",
+                "0002-cron.md": f"# 2. Cron\n\n## Status\n\n{second}\n\n## Decision\n\nUse cron.\n",
+            },
+        )
+        return run_sync(db, home / "shop")
+
+    forth, back = "Supersedes [1](0001-queue.md)", "Supersedes [2](0002-cron.md)"
+    assert len(write(back, forth).problems) == 1
+    assert sorted(entry.superseded for entry in everything(db)) == [False, True]
+    for first, second, superseded in (
+        ("Accepted", forth, [True, False]),
+        (back, "Accepted", [False, True]),
+    ):
+        assert write(first, second).problems == []
+        assert [entry.superseded for entry in everything(db)] == superseded

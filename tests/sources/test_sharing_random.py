@@ -192,7 +192,8 @@ def _take_all_in(person):
             Path(p.path).read_text() for p in exported.problems
         ]
         run_import(person.db, person.folder)
-        assert (exported := person.export()).problems == []
+        exported = person.export()
+        assert exported.problems == []
     for path in person.folder.iterdir():
         assert "<<<<<<<" not in (text := path.read_text()), text
     return exported.files_written

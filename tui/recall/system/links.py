@@ -16,14 +16,16 @@ def leaving_link(root: Path, path: str | Path) -> Path | None:
     """Find the link that git tracks, and by which the way from `root` to `path` leaves both.
 
     Whoever wrote a repository chose its links, so nothing may be read or written through such a
-    one. Links on the way to `root`, and those that git does not track, are the user's.
+    one. Links on the way to `root`, and those that git does not track, are the user's. With `/`
+    for `root`, every link on the way is judged.
     """
     if not (root / path).is_relative_to(root):
         return None
     parts, start = (root / path).relative_to(root).parts, Path(os.path.realpath(root))
     try:
         links, end = _links_on_the_way(start, parts)
-        for link, target in links if not _is_in_checkout(end, start) else ():
+        stays = start != start.parent and _is_in_checkout(end, start)
+        for link, target in () if stays else links:
             repository = find_repository(link.parent)
             # A repository of the home folder holds the user's own links.
             if repository and not Path.home().resolve().is_relative_to(repository.root):
