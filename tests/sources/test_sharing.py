@@ -240,7 +240,7 @@ def test_decision_records_that_supersede_each_other_stay_and_follow_the_correcti
         write_files(
             home / "shop/docs/adr",
             {
-                "0001-queue.md": f"# 1. Queue\n\n## Status\n\n{first}\n\n## Decision\n\nUse a queue.\n",
+                "0001-queue.md": f"# 1. Queue\n\n## Status\n\n{first}\n\n## Decision\n\nQueue.",
                 "0002-cron.md": f"# 2. Cron\n\n## Status\n\n{second}\n\n## Decision\n\nUse cron.\n",
             },
         )
