@@ -180,6 +180,7 @@ def server(path, table="mcpServers", key="env"):
     [
         (".claude.json", server("${HOME}/graph.jsonl"), None),
         (".claude.json", {"projects": {"@/shop": server("@/graph.jsonl")}}, "shop"),
+        (".claude.json", {"projects": {"@": server("@/graph.jsonl")}}, None),
         (".gemini/settings.json", server("$HOME/graph.jsonl"), None),
         (".cursor/mcp.json", server("${userHome}/graph.jsonl"), None),
         (

@@ -52,7 +52,8 @@ class KnowledgeGraph(Reader):
             named += (n for n in paths_in_settings(_VARIABLE, root) if n[0].suffix in self.suffixes)
         for path, folder in named:
             if os.path.isfile(path):  # noqa: PTH113 (never raises)
-                is_shared = any(other != folder for same, other in named if same == path)
+                others = (other != folder for same, other in named if same == path)
+                is_shared = folder == places.home or any(others)
                 owner = project_of_folder(str(folder), places) if folder and not is_shared else None
                 yield Source(self.tool, path, project_around(path, places) or owner, path.parent)
 
