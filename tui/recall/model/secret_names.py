@@ -19,19 +19,23 @@ from recall.model.secret_values import (
     same_length_lower,
 )
 
-HINTS = ("token", "key", "pass", "secret", "pwd")  # one is part of each name below
+HINTS = ("token", "key", "pass", "secret", "pw")  # one is part of each name below
 _NAME = r"""(?x)
-    (?: pass(?:wor[dt]|wd|phrase|(?<=[a-z]_pass)|(?<=storepass)|(?<=keypass)|(?<=requirepass)) | pwd
-      | (?<![a-z])pass(?=[ ]?=|:[ ]["'])
+    (?: pass(?:wor[dt]|wd|phrase|code|(?<=[a-z]_pass)|(?<=storepass)|(?<=keypass)|(?<=requirepass))
+      | pwd | (?<![a-z])pw(?=[ ]?[:=])
+      | (?<![a-z])pass(?=[ ]?=|:[ ]["']) | (?<=[\s,][ ])pass(?=:)
       | secret(?:[_ -]?key(?:_base)?)? | token(?<!publickeytoken)
       | (?: api | access | account | private | signing | encryption | master | subscription
-          | license | auth ) [_ -]?key )
+          | license | auth | client ) [_ -]?key )
 """
 _FOREIGN_PASSWORDS = ("密码", "密碼", "口令", "パスワード", "비밀번호", "ароль", "ontraseña")
 FOREIGN_NAMES = (*_FOREIGN_PASSWORDS, "密钥", "令牌", "トークン", "토큰")
-_SUFFIX = r"[0-9]{0,2}(?:[_-][A-Za-z0-9]{1,16}|[A-Z][a-z]{1,15}){0,4}+(?![\w-])"
+_SUFFIX = r"[0-9]{0,2}(?:[_-][A-Za-z0-9]{1,16}|[A-Z][a-z]{1,15}){0,4}+(?:(?![\w-])|(?=__:))"
 # `PASSWORD_EU` is a password, `PASSWORD_FILE` is not, and `PASSWORD_BILLING` may be.
-_PLACE = r"(?i)(?:[_-][a-z]{2}(?![a-z])|[_-]?(?:[0-9]|prod(?:uction)?|staging|dev|test|old|new))*"
+_PLACE = r"""(?ix)
+    (?: [_-][a-z]{2}(?![a-z]) | [_-]?
+        (?:[0-9]|prod(?:uction)?|staging|dev|test|local|old|new|primary|replica|readonly|admin) )*
+"""
 _DESCRIPTION = r"""(?ix) (?: [_-] | (?-i:(?=[A-Z][a-z])) )
     (?: ids? | file | path | dir | ur[il] | arn | name | ref | type | hash(?:e[rd])? | digest
       | fingerprint | prefix | address | header | endpoint | version | regex | pattern | at | ms )
@@ -45,20 +49,22 @@ _SIGN = rf"""(?x)
   | (?P<sign> {_NAME_END} (?:[ ]\([^()\n]{{1,24}}\)(?:\*\*)?(?=:))? [ \t]{{0,16}}+
               (?: :[ ]?str(?:ing)?[ ]?= | := | => | =(?!=) | :-(?=\S) | :(?!:) | [：＝] )
               (?:(?:\*\*?|__)(?=[ ]))? [ \t]{{0,16}}+ )
-  | (?P<pair> ["']? (?: ,?\s{{1,40}}+ ["']? \w{{0,12}} [Vv]alue ["']? | [ ]\{{\s{{1,40}}+ default )
+  | (?P<pair> ["']? (?: ,?\s{{1,40}}+ (?:(?:type|description):[^\n]{{1,80}}+\s{{1,40}}+)?
+                      ["']? \w{{0,12}} [Vv]alue ["']?
+                    | [ ]content(?==) | [ ]\{{\s{{1,40}}+ default )
               [ ]{{0,8}}[:=][ ]? | </key>\s{{0,40}}+<string> | >(?=[^<\s]{{1,256}}</) )
   | (?P<said> {_NAME_END} (?: (?:[ ](?:for|of|on|in)(?:[ ][\w.@'-]{{1,32}}){{1,4}}?)?
                               (?:[ ](?:is|was)(?:[ ]now|[ ]set[ ]to)?:?[ ] | :[ ])
                             | [ ]?[是为は]:?[ ]? ) )
-  | (?P<near> {_NAME_END} (?: [ ]{{0,40}}+\|(?!\|)[ ]{{0,40}}+ | [ ](?:to|or|\|\||\?\?)[ ]
+  | (?P<near> {_NAME_END} (?: [ ]{{0,40}}+\|(?!\|)[ ]{{0,40}}+ | [ ](?:to|or|\|\||\?\?|->|[-–—→])[ ]
               | [ ] | \t{{1,8}}+ )
-              | ["'],[ ]?(?=["']) )
+              | (?:["'],[ ]?|\()(?=["']) )
 """
 _VALUE = rf"""(?x)
-    [bN]?(?P<quote>\\?["'`]) (?P<quoted>[^\n]{{1,256}}?) (?<!\\)(?P=quote)
+    [bN]?(?P<quote>"{{3}}|\\?["'`]) (?P<quoted>[^\n]{{1,256}}?) (?<!\\)(?P=quote)
   | (?:[{_OPENING}]|\*\*(?=[^\s*]{{1,256}}\*\*)) (?P<set_off>[^\n]{{1,256}}?) (?:[{_CLOSING}]|\*\*)
   | ["'`]? (?P<bare> [!#-&(-<>-_a-~]{{6,256}}+ (?<![,;:)\]}}>\\|]) (?![^\r\n])
-                   | [^\s"'`,;()\[\]{{}}<>\\\u2000-\uffff]{{1,256}}+ )
+                   | [!#-&*+\--:=?-Z^_a-z|~\xa1-\u1fff]{{1,256}}+ )
 """
 _REFERENCE = r"(?i)pass|pwd|secret|token|key|cred|auth|^(?:self|this|env|args|config|os)\b"
 _COMMON_WORDS = (
@@ -66,6 +72,8 @@ _COMMON_WORDS = (
     "string bytes boolean number object unknown varchar text value input prompt disabled "
     "enabled encrypted hashed missing invalid incorrect expired unchanged bcrypt scrypt"
 )
+# A coin's public address, or a design token such as `fontSizeBase300`.
+_OTHER_TOKEN = r"0x[0-9A-Fa-f]{40}|[a-z]{3,}(?:[A-Z][a-z]{2,})+[0-9]{1,3}"
 _TABLE = r"(?m)^[ ]{0,8}\|([^\n]*+)\n[ ]{0,8}\|[ :|-]++\r?\n((?:[ ]{0,8}\|[^\n]*+\n?)+)"
 
 
@@ -97,7 +105,9 @@ def named_values(text: str) -> Iterator[Span]:
             continue
         tie = _TIES[link.lastgroup or ""]
         is_other = suffix[0] and not compiled(_PLACE).fullmatch(suffix[0])
-        if is_other or (text[start:end].lower() == "pass" and text[start - 1 : start] != "_"):
+        if is_other or (
+            text[start:end].lower() in ("pass", "pw") and text[start - 1 : start] != "_"
+        ):
             tie = _Tie.NEAR
         elif link[0] == " " and text[max(start - 32, 0) : start].rpartition(" ")[2][:2] == "--":
             tie = _Tie.SAID
@@ -148,7 +158,7 @@ def _may_have_value(text: str, end: int) -> bool:
     signs = (
         r"[\w\"'`”’\]\\*-]{0,64}+[ \t]{0,16}+[:=：＝>]|[^\n]{0,100}?(?:[0-9=]|[a-z][A-Z]|[\"'<“‘])"
     )
-    return bool(compiled(signs + r"|.{0,24}\n.{0,40}value").match(text, end))
+    return bool(compiled(signs + r"|.{0,24}\n(?:.{0,99}\n)?.{0,40}value").match(text, end))
 
 
 class _Value:
@@ -156,7 +166,7 @@ class _Value:
 
     def __init__(self, name: str, sign: str, tie: _Tie, found: re.Match[str]) -> None:
         self.name, self.sign, self.tie, self.found = name, sign, tie, found
-        self.is_password = name.lower().startswith(("pass", "pwd", *_FOREIGN_PASSWORDS))
+        self.is_password = name.lower().startswith(("pass", "pw", *_FOREIGN_PASSWORDS))
         group = found.lastgroup or "bare"
         self.is_bare, self.start, self.text = group == "bare", found.start(group), found[group]
         if self.is_bare:
@@ -181,7 +191,7 @@ class _Value:
     def _is_plausible(self) -> bool:
         text, tie = self.text, self.tie
         is_token = self.name.lower() == "token"
-        if is_token and len(text) == 42 and text.startswith("0x"):  # a coin's public address
+        if is_token and compiled(_OTHER_TOKEN).fullmatch(text):
             return False
         if is_random(text):
             return self.is_password or tie is _Tie.ASSIGNED or len(text) >= 16

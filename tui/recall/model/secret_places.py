@@ -67,18 +67,18 @@ def _is_no_port(value: str) -> bool:
     return not compiled(r"[\d.]+:[\d:]+").fullmatch(value)
 
 
-def _option(program: str, option: str, accepts: Callable[[str], bool] = _is_no_port) -> Place:
+def _option(program: str, option: str) -> Place:
     """Describe the option that gives a program a password."""
     in_a_command = r"(?:[^\n|;&`,]|(?<=\\)\n)"
     name = rf"(?<![\w-]){program}(?:dump|admin|sh|restore)?(?= )"
     arguments = rf"(?:(?! {program} ){in_a_command}){{0,300}}?"
     value = r"[\"']?([^\s\"'`]{3,255}[^\s\"'`.,;)])"
-    return Place("password", " -", (program,), f"{name}{arguments} {option}{value}", accepts)
+    return Place("password", " -", (program,), f"{name}{arguments} {option}{value}", _is_no_port)
 
 
 # Without a user before it, `-print` is more likely an option than the password "rint".
 _MYSQL_OPTION = r"(?:-u ?\S{1,64} -p|-p(?![a-z]+\b))"
-_URL_USER = r"://([\w.~%+=-]{16,256}+)(?::(?:x-oauth-basic)?)?@\w"
+_URL_USER = r"://([\w.~%+=-]{12,256}+)(?::[\w-]{0,32})?@\w"
 _URL_PASSWORD = (
     r"://[^\s:/\"'<>]{0,128}+:(?![0-9]+[?#,]|x-oauth-basic@)([^\s/\"'`]{1,256})@[\w\[$<{]"
 )
@@ -95,15 +95,20 @@ _COOKIE = r"""(?ix)
     (?: cookie["']?:[ ]?["']? | [ ](?:-b|--cookie)[ ]["']? | ;[ ] )
     [\w.-]{0,32}? (?:sess|sid|auth|jwt|remember) [\w.-]{0,32}+ = ([\w%+/=.:~-]*[\w=-])
 """
-_SQL = r"""(?ix)
-    (?: identified[ ](?:with[ ]\w{1,40}[ ])?by
-      | (?:with|login|encrypted|superuser|(?:user|role)[ ]\S{1,64})[ ]password )
-    [ ]{1,8} (?: '([^'\n]{1,256})' | "([^"\n]{1,256})" | (?=\w{0,40}[0-9])([\w\#$!]{5,64})[ ]?; )
+# In lower case, `identified by 'email'` is prose unless a statement leads to it.
+_SQL = r"""(?x)
+    (?: (?i: (?:(?:create|alter)[ ](?:user|role|login) | grant[ ]all) [ ][^\n;]{1,120}?
+             [ ](?:by|password) )
+      | IDENTIFIED[ ](?:WITH[ ]\w{1,40}[ ])?BY | (?:WITH|LOGIN|ENCRYPTED)[ ]PASSWORD
+      | SET[ ]PASSWORD[ ](?:FOR[ ]\S{1,80}[ ])?= )
+    [ ]{1,8} (?:PASSWORD\()?
+    (?: '([^'\n]{1,256})' | "([^"\n]{1,256})" | (?=\w{0,40}[0-9])([\w\#$!]{5,64})[ ]?; )
 """
 # `KEY` alone says little, so the value must hold a long run that no person would type.
 _KEY_VARIABLE = r"""(?x)
     (?<!\w) (?!\w{0,64}?(?:PUB|SITE|GPG|CACHE|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|STORAGE|SORT))
-    [A-Z0-9_]{1,64}_(?:KEY|PAT)(?:_(?!ID)[A-Z0-9]{1,10})? ["']? [ ]? [=:] [ ]? ["']? (?!pk_|/)
+    [A-Z0-9_]{1,64}_(?:KEY|PAT)(?:_(?!ID)[A-Z0-9]{1,10})? ["']?
+    (?:,?\s{1,40}+"?value"?)? [ ]? [=:] [ ]? ["']? (?!pk_|/)
     (?=[\w+/-]{0,40}?[A-Za-z0-9+/]{12}) ([\w+/-]{20,}+={0,2}) (?![(\[]|\.\w)
 """
 _LOGIN = r"""(?ix)
@@ -115,17 +120,18 @@ _PIPED = (
 )
 
 PLACES = (
-    Place("token", "@", ("://",), _URL_USER, _is_key),
+    Place("token", "@", ("://",), _URL_USER, is_random),
     Place("password", "@", ("://",), _URL_PASSWORD),
     Place("secret", "?", _QUERY_NAMES, _QUERY, _is_key),
     Place("token", "", ("bearer ", "authorization"), _AUTHORIZATION, looks_made_up),
     Place("secret", "", _AUTH_NAMES, _AUTH_FIELD, _is_key),
     Place("password", "(", ("auth=(", "auth("), _AUTH_PAIR, _is_password),
     Place("token", "=", ("cookie", " -b "), _COOKIE, _is_key),
-    Place("password", "", ("identified ", " password '", ' password "'), _SQL),
+    Place("password", "", ("identified ", " password '", ' password "', "set password"), _SQL),
     Place("secret", "_", ("_key", "_pat"), _KEY_VARIABLE, is_random),
     Place("password", " / ", ("login", "cred", "account", "password"), _LOGIN, _is_password),
     Place("password", ":5432:", (":5432:",), r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w.-]+:(\S{4,})"),
+    Place("password", "@tcp(", ("@tcp(",), r"\w:([^\s:\"'`]{1,256})@tcp\("),
     Place("password", "|", ("--password-stdin", "--with-token"), _PIPED),
     Place("token", " login ", ("vault login ",), r"vault login ([\w.-]+)", _is_key),
     _option("curl", r"(?:-u|--user|--proxy-user)[ =]?[\"']?[^\s:\"']{1,64}:"),
@@ -135,6 +141,9 @@ PLACES = (
     _option("sqlcmd", "-P ?"),
     _option("sshpass", "-p ?"),
     _option("redis-cli", "-a "),
-    _option("login", "-p ", lambda value: not value.isdigit() and _is_no_port(value)),
+    _option("ldapsearch", "-w "),
+    _option("openssl", "-pass(?:in|out)? pass:"),
+    _option("htpasswd", r"(?<=htpasswd )-\w{0,3}b\w{0,3} \S{1,200} \S{1,64} "),
+    *(_option(f"{name} login", "-p ") for name in ("docker", "podman", "registry", "az", "oc")),
     _option("secret set", "(?:--body|--value|-b)[ =]"),
 )

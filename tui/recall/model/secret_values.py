@@ -10,7 +10,7 @@ _PLACEHOLDER = r"""(?ix)
     | \$[{(] | \{\w*\} | \{\{ | %[s(] | :// | \[\w-\w | \.\.\. | … | \*\*\* | •• | \[masked[ ]
     | xxxx | [_-]xxx$ | ^token$ | (?:^|[_-])(?:your|insert|enter|replace)[_ -] | ^replaceme
     | ^(?=\D*$).*?(?:example|placeholder|redacted|dummy|change[_-]?(?:me|this)|[_-]here$)
-    | ^change[_-](?:me|this)[_-]
+    | ^change[_-](?:me|this)[_-] | ^(?:arn|vault): | /secrets?/
     | ^(?:(?:new|old|my|your|user)[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?)$
 """
 # A dotted name, a call, a numbered variable (`api_key2`), a flag, a file or a type (`RsaKey`).
@@ -29,7 +29,8 @@ _TERM_WITH_NUMBER = r"""(?x)
            | utf | ed | x | curve | x?chacha | poly ) -?
          (?:8|16|20|32|58|64|128|192|256|384|509|512|1305|2048|3072|4096|25519) (?:[kr]1)?
        | (?: oauth | argon | pbkdf | blake | web | fido | md | v ) [0-9] | auth0 | bip-?3[29]
-       | 1password | 2fa | e2e | k8s | sha-?[123] | (?:bcrypt|(?:var)?char)-?[0-9]{1,4}
+       | 1password | 2fa | e2e | k8s | sha-?[123] | (?:[bs]crypt|(?:var)?char)[-/]?n?[0-9]{1,5}
+       | (?:issue|pr|phase|step|rfc)[-\#]?[0-9]{1,6} | (?-i:[A-Z]{2,4}(?:-[0-9]{1,5}[A-Z]?)+$)
        | [0-9]{4}-[01][0-9]-[0-3][0-9] (?:T[0-9:.]{5,18}+(?:Z|[+-][0-9:]{4,5})?)?
        | [0-9][0-9,.]{0,6} \+? -?
          (?: (?: bit | byte | char | character | digit | word | token | second | sec | minute
@@ -38,7 +39,7 @@ _TERM_WITH_NUMBER = r"""(?x)
     (?![0-9])
 """
 _NAME_PART = r"(?:[A-Za-z]+[0-9]{0,2}|[0-9]{1,4}[a-z]{0,2})"
-_NAME_OF_PARTS = rf"-{{0,2}}{_NAME_PART}(?:[-_./:@]{{1,2}}{_NAME_PART})+"
+_NAME_OF_PARTS = rf"[-$]{{0,2}}{_NAME_PART}(?:[-_./:@]{{1,2}}{_NAME_PART})+"
 _HEX = r"(?i)(?:0x)?(?=[0-9-]*[a-f])(?=[a-f-]*[0-9])[0-9a-f]{8}(?:-?[0-9a-f]){8,}"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 
