@@ -10,7 +10,7 @@ from recall.sources.lineage import read_lineage, write_lineage
 from recall.store import links, writing
 from tests import release
 from tests.sources.clones import rewrite, team
-from tests.sources.samples import by_topic, everything, named_links, run_import
+from tests.sources.samples import TOKEN, by_topic, everything, named_links, run_import
 from tests.support import add, git, make_repository, recall
 
 
@@ -218,3 +218,9 @@ def test_a_colleague_who_still_has_the_release_can_take_turns(home):
         listed = run(program, "search", "--all", "--json")
         assert (listed.count('"uid"'), "Six." in listed) == (1, True)
     assert git(shop, "status", "--short", "-uall").count(".md") == 1
+
+
+def test_an_export_masks_a_secret_that_was_typed_into_a_file(ann):
+    rewrite(ann.file(), "Retries at first", f"Use {TOKEN}")
+    assert ann.sync().outcomes[0].entries == 2
+    assert (ann.export().files_written, TOKEN in ann.file().read_text()) == (1, False)

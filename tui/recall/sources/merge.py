@@ -6,6 +6,7 @@ The common base is kept as a fingerprint: a hash of each field, so that it holds
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, cast
 
 from recall.model.entry import MAX_TAGS, Changes, Draft, Entry, tags_without
@@ -21,6 +22,8 @@ SHARED_FIELDS = (*MIRRORED_FIELDS, "source", "archived_at")
 TEXT_PARTS = ("topic", "summary", "details")
 # The parts of a lineage that are fields, named as in a shared file.
 PARTS = {name.removesuffix("_at").removesuffix("_id"): name for name in TEXT_PARTS + SHARED_FIELDS}
+# One merge compares the same few texts many times.
+_mask = lru_cache(maxsize=32)(mask)
 
 
 def digest(*parts: object) -> str:
@@ -82,14 +85,14 @@ def shareable(draft: Draft) -> Draft:
     tags = tags_without(draft.tags, draft.derived_tags if isinstance(draft, Entry) else ())
 
     def masked(text: str | None) -> str | None:
-        return mask(text).text if text and text.strip() else None
+        return _mask(text).text if text and text.strip() else None
 
     return replace(
         draft,
-        topic=mask(draft.topic).text,
-        summary=mask(draft.summary).text,
+        topic=_mask(draft.topic).text,
+        summary=_mask(draft.summary).text,
         details=masked(draft.details),
-        tags=tuple(sorted((mask(tag).text for tag in tags), key=str.casefold)),
+        tags=tuple(sorted((_mask(tag).text for tag in tags), key=str.casefold)),
         source=draft.origin.tool if draft.origin else masked(draft.source),
         project_id=masked(draft.project_id),
         category=masked(draft.category),

@@ -33,6 +33,12 @@ def merge_bases(db: Database, uid: str) -> list[MergeBase]:
     return [MergeBase(*row) for row in db.rows(sql, uid)]
 
 
+def entry_count(db: Database, folder: str) -> int:
+    """Count the entries that were exchanged with a folder and are still here."""
+    sql = "SELECT count(*) FROM recall_exchanges CROSS JOIN recall_entries ON id = entry_id"
+    return int(db.value(f"{sql} WHERE folder = ?", folder))
+
+
 def save_merge_base(db: Database, uid: str, exchanged: MergeBase) -> None:
     db.execute("INSERT OR REPLACE INTO recall_exchanges VALUES (?, ?, ?, ?)", (uid, *exchanged))
 

@@ -1,5 +1,6 @@
 """Reading a shared folder: which file is an entry's own, and which is a copy made by hand."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -70,16 +71,21 @@ def read_shared(file: Path) -> list[PortableEntry]:
 
 def files_by_uid(folder: Path) -> dict[str, list[Path]]:
     """List the readable files under the uid that they hold, the entry's own file first."""
-    ranked = []
+    files: dict[str, list[Path]] = {}
     for path in map(Path, list_folder(folder, (".md", ".markdown"), recursive=False).files):
         with suppress(OSError, Unreadable):
             if sides := read_shared(path):
-                rank = not _has_its_name(path, sides[0]), bool(edited_parts(sides[0]))
-                ranked.append((rank, path.stat().st_mtime_ns, path, sides[0].draft.uid))
-    files: dict[str, list[Path]] = {}
-    for *_, path, uid in sorted(ranked):
-        files.setdefault(uid, []).append(path)
-    return files
+                files.setdefault(sides[0].draft.uid, []).append(path)
+    return {uid: sorted(paths, key=_claim) if paths[1:] else paths for uid, paths in files.items()}
+
+
+def _claim(file: Path) -> tuple[bool, bool, float, Path]:
+    """Rank the files of one uid: named by export, not edited since, and there for longest."""
+    with suppress(OSError, Unreadable, IndexError):
+        shared = read_shared(file)[0]
+        is_renamed = not _has_its_name(file, shared)
+        return is_renamed, bool(edited_parts(shared)), file.stat().st_mtime, file
+    return True, True, math.inf, file
 
 
 def identified(

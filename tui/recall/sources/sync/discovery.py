@@ -18,12 +18,18 @@ from recall.sources.readers.files import is_same_file, refused_link
 from recall.sources.readers.foreign_db import query_foreign
 from recall.sources.readers.registry import readers
 from recall.sources.sync.instruction_files import imported_by, with_files_above, without_samples
-from recall.store import projects, sources
+from recall.store import exchanges, projects, sources
 from recall.store.connection import Database
 from recall.store.sources import SourceRow
 from recall.system.config import Config, setting_path
 from recall.system.git import find_repository
 from recall.text.json_values import as_text
+
+
+def entry_count(db: Database, source: Source) -> int:
+    if source.tool == "shared":  # whose entries are no mirrors
+        return exchanges.entry_count(db, digest(source.path))
+    return sources.entry_count(db, source_id(source))
 
 
 def source_id(source: Source) -> str:

@@ -79,7 +79,7 @@ def sync_sources(
             outcome = _withdraw_source(writer, source, accepted[source])
         else:
             outcome = SourceOutcome(source, SyncState.SKIPPED)
-        outcome.entries = sources.entry_count(db, ids[source])
+        outcome.entries = discovery.entry_count(db, source)
         report.outcomes.append(outcome)
     follower.finish()
     deriver.finish()

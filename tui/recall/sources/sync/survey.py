@@ -8,7 +8,13 @@ from recall.model.view import Project
 from recall.sources.protocol import Item, Places, Problem, Record, Source, Unreadable
 from recall.sources.readers.files import explain, list_files
 from recall.sources.readers.registry import plugin_problems, readers
-from recall.sources.sync.discovery import discovery_rounds, needs_withdrawing, places_for, source_id
+from recall.sources.sync.discovery import (
+    discovery_rounds,
+    entry_count,
+    needs_withdrawing,
+    places_for,
+    source_id,
+)
 from recall.sources.sync.report import MAX_PROBLEMS, SourceState, stored_problems
 from recall.store import sources
 from recall.store.connection import Database
@@ -38,7 +44,7 @@ def survey(
             if source.aside and not needs_withdrawing(source, row):
                 continue
             if row and row.synced_at:
-                entries, problems = sources.entry_count(db, row.id), stored_problems(row)
+                entries, problems = entry_count(db, source), stored_problems(row)
             else:
                 entries, problems = _count(source, places, others, progress)
             accepted, synced_at = (bool(row.accepted), row.synced_at) if row else (None, None)

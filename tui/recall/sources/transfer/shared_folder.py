@@ -11,7 +11,7 @@ from recall.model.errors import InvalidInput
 from recall.model.history import SYNC
 from recall.model.progress import Progress
 from recall.model.secrets import mask
-from recall.sources.merge import digest, marks_of, shareable
+from recall.sources.merge import digest, marks_of, shareable, text_of
 from recall.sources.protocol import PortableEntry, Problem, Source, Unreadable
 from recall.sources.readers.files import explain, list_folder
 from recall.sources.readers.shared_file import file_name, render_shared
@@ -140,9 +140,9 @@ class SharedFolderWriter:
 
 def _is_current(written: PortableEntry, due: PortableEntry, ours: OurCopy) -> bool:
     """A file from 0.1.0 gets its lineage only with its next change, so an upgrade rewrites none."""
-    same_parts = marks_of(written.draft, written.links) == marks_of(due.draft, due.links)
+    # Marks are of masked text, so they would not show a secret that stands in the file.
     return (
-        written.draft.uid == due.draft.uid
-        and same_parts
+        (written.draft.uid, text_of(written.draft)) == (due.draft.uid, text_of(due.draft))
         and written.lineage == (ours.lineage and due.lineage)
+        and marks_of(written.draft, written.links) == marks_of(due.draft, due.links)
     )
