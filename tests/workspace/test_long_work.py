@@ -24,7 +24,7 @@ from tests.store.test_purge import WORDS, add_leak, words_on_disk
 from tests.support import RECALL, add, recall, write_files
 from tests.ui.driving import browsing
 
-MANY = 2 * steps.BATCH + 50
+MANY = steps.BATCH + 50
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
 
 
@@ -68,7 +68,8 @@ BULK = {
 
 
 @pytest.mark.parametrize(
-    ("name", "pause"), [*((name, 1) for name in BULK), ("delete", 3), ("respell", 2)]
+    ("name", "pause"),
+    [*((name, 1) for name in BULK), ("delete", MANY // steps.SMALL_BATCH + 1), ("respell", 2)],
 )
 def test_the_next_undo_finishes_an_interrupted_one(workspace, ids, between_turns, name, pause):
     db, before = workspace.db, everything(workspace.db)
@@ -102,7 +103,7 @@ def test_an_entry_purged_between_the_turns_of_an_undo_stays_away(workspace, ids,
 def test_an_interrupted_bulk_action_says_how_far_it_got(workspace, ids, between_turns):
     before = everything(workspace.db)
     between_turns(1, ctrl_c)
-    with pytest.raises(Interrupted, match=f"changed {steps.BATCH} entries .* 'recall undo'"):
+    with pytest.raises(Interrupted, match=f"changed {steps.SMALL_BATCH} entries .* 'recall undo'"):
         entries.set_archived(workspace, ids, True)
     entries.undo(workspace)
     assert everything(workspace.db) == before
@@ -110,7 +111,7 @@ def test_an_interrupted_bulk_action_says_how_far_it_got(workspace, ids, between_
 
 def test_an_interrupted_purge_is_finished_by_the_same_purge(workspace, ids, between_turns):
     between_turns(1, ctrl_c)
-    with pytest.raises(Interrupted, match=f"erased {steps.BATCH} of {MANY - 1}"):
+    with pytest.raises(Interrupted, match=f"erased {steps.SMALL_BATCH} of {MANY - 1}"):
         entries.erase(workspace, ids[1:])
     entries.erase(workspace, ids[1:])
     assert list(everything(workspace.db)[0]) == [1]

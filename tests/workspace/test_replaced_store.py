@@ -96,6 +96,25 @@ async def test_an_idle_server_lets_others_use_the_backup_that_was_copied_in(stor
     assert topics_in(store) == sorted(["From the shell", *BACKED_UP])
 
 
+def test_writes_that_are_still_in_the_log_do_not_ruin_a_backup_copied_in(store, backup):
+    with open_store(store) as db:
+        add(db, "Before")
+        copy_over(store, backup)
+        with pytest.raises(StoreReplaced):
+            add(db, "After")
+    assert topics_in(store) == sorted(BACKED_UP)
+
+
+def test_a_copy_made_by_hand_is_noticed_too(store, home):
+    with Memory(store) as memory:
+        memory.add("Kept", "A note.")
+        copy_over(home / "copy.db", store)
+        memory.add("Dropped", "A note.", details="Long. " * 5_000)
+        copy_over(store, home / "copy.db")
+        memory.add("After", "A note.")
+    assert topics_in(store) == ["After", "Kept"]
+
+
 def test_a_moved_file_takes_every_acknowledged_write_with_it(store, home):
     with Memory(store) as memory:
         memory.add("From the script", "A note.")
@@ -120,6 +139,27 @@ async def test_the_screen_follows_and_forgets_its_steps(store, backup):
         await ui.press("u")
         assert "Nothing to undo" in ui.notices[-1]
     assert topics_in(store) == sorted(BACKED_UP)
+
+
+async def test_the_screen_starts_anew_and_can_undo_there(store):
+    recall("--db", store, "add", "Before", "A note.")
+    async with browsing(store) as ui:
+        shutil.rmtree(store.parent)
+        await ui.until("Nothing is remembered")
+        assert not store.parent.exists()
+        await ui.burst("n", *"After", "tab", *"Text", "ctrl+s")
+        assert topics_in(store) == ["After"]
+        await ui.press("u")
+    assert topics_in(store) == []
+
+
+def test_a_backup_that_was_written_to_or_copied_is_a_store(backup, home):
+    recall("--db", shutil.copy(backup, home / "copy.db"), "show", 1)
+    recall("--db", backup, "add", "Mine", "A note.")
+    recall("--db", backup, "show", 1)
+    for path in (backup, home / "copy.db"):
+        with Memory(path) as memory:
+            assert memory.get(1).access_count == 1
 
 
 def test_a_replaced_conversations_file_is_followed(kept, home):

@@ -12,7 +12,7 @@ from recall.codebase.modules import Module
 from recall.codebase.paths import as_folder
 from recall.guides.plan import MAX_PARALLEL, GuidePlan, describe_error
 from recall.guides.prose import Prose, prompt_for, purposes_in, read_grounded_answer, source_digest
-from recall.model.errors import Interrupted, RecallError
+from recall.model.errors import Interrupted, RecallError, saying_what_was_done
 from recall.model.progress import Progress
 from recall.model.text import count, one_line
 from recall.system import marked_blocks
@@ -44,7 +44,12 @@ def run_plan(plan: GuidePlan, progress: Progress) -> GuideReport:
     report = GuideReport(left=len(plan.jobs))
     prose = dict(plan.prose)
     progress.report(0, len(plan.jobs))
-    with ThreadPoolExecutor(MAX_PARALLEL) as pool:
+
+    def so_far() -> str:
+        done = f"{len(report.results):,} of {count(len(plan.jobs), 'module')}"
+        return f"It had written {done} by then: run it again for the rest."
+
+    with saying_what_was_done(so_far), ThreadPoolExecutor(MAX_PARALLEL) as pool:
         try:
             for jobs in plan.batches():
                 known = dict(prose)

@@ -10,7 +10,7 @@ from recall.store import metadata
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.filters import IS_INSTRUCTION, where
 from recall.store.steps import batches, step
-from recall.store.turns import give_way
+from recall.store.turns import each_in_turns
 
 _IS_ENTITY = (
     "coalesce(r.origin_tool = 'mcp-graph'"
@@ -73,11 +73,12 @@ def last_used(db: Database, ids: Sequence[int]) -> dict[int, str | None]:
 
 def set_last_used(db: Database, moments: Mapping[int, str | None]) -> None:
     """Set when each entry was last used."""
-    for batch in batches(list(moments.items())):
-        give_way(db)
-        with db.transaction():
-            db.executemany(
-                "UPDATE memory_entries SET last_accessed_at = :at WHERE id = :id",
-                ({"id": entry_id, "at": at} for entry_id, at in batch),
-            )
-            metadata.note_change(db)
+
+    def write(batch: Sequence[tuple[int, str | None]]) -> None:
+        db.executemany(
+            "UPDATE memory_entries SET last_accessed_at = :at WHERE id = :id",
+            ({"id": entry_id, "at": at} for entry_id, at in batch),
+        )
+        metadata.note_change(db)
+
+    each_in_turns(db, batches(list(moments.items())), write)

@@ -19,6 +19,7 @@ from recall.store import metadata
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.filters import in_scope
 from recall.store.steps import step
+from recall.store.turns import give_way
 
 _OPEN = "FROM recall_conflicts c WHERE NOT dismissed"
 _BATCH = 500
@@ -125,6 +126,7 @@ def save_run(
             outdated.append((entry_id, key))
     new = list(fresh.values())
     for start in range(0, max(len(outdated), len(new)), _BATCH):
+        give_way(db)
         with db.transaction(derived=True):
             gone = outdated[start : start + _BATCH]
             db.executemany("DELETE FROM recall_conflicts WHERE entry_id = ? AND key = ?", gone)

@@ -42,6 +42,7 @@ class Database(sqlite3.Connection):
     read_only = False
     why_read_only = _READ_ONLY
     is_backup = False  # one that is only looked at, and so is read-only
+    is_stand_in = False  # empty and in memory, for a store that has gone
     private_copy = False  # of a read-only file, so that it can be migrated and indexed
     upgrade_backup: Path | None = None  # set if it was this connection that upgraded the file
     wait = 30.0
@@ -100,6 +101,8 @@ class Database(sqlite3.Connection):
                     self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
+        if self._watch and not self.read_only and self._watch.is_under_a_backup():
+            self._watch.discard_log()
         self.merge_log(anyones=self.is_replaced())
         if self.beside:
             self.beside.close()
@@ -149,7 +152,11 @@ class Database(sqlite3.Connection):
     def _refuse_if_replaced(self) -> None:
         if self.read_only or not (watch := self._watch):
             return
-        if watch.has_moved() or (self.in_transaction and watch.looks_overwritten()):
+        if (
+            watch.has_moved()
+            or watch.is_under_a_backup()
+            or (self.in_transaction and watch.looks_overwritten())
+        ):
             raise StoreReplaced(
                 f"{self.path} was deleted, moved or replaced in the middle of a write: "
                 "look at what it holds now, and try again."

@@ -17,6 +17,7 @@ from recall.store.connection import Database, damaged_error, translate_errors
 from recall.text.file_mentions import names_path
 
 _Kind = TypeVar("_Kind", bound=Database)
+_JOURNAL_MODE_AT = 18  # in SQLite's header
 
 
 def is_current(path: Path) -> bool:
@@ -66,21 +67,26 @@ def connect_if_there(path: Path, spare_backup: bool) -> Database:
 
     Making a new file merely to read it would get in the way of whoever is putting a backup back.
     """
-    with suppress(NoStore):
-        return connect(path, create=False, spare_backup=spare_backup)
+    with suppress(NoStore, FileNotFoundError, NotADirectoryError):
+        if path.stat().st_size:  # `cp` begins by emptying the file
+            return connect(path, create=False, spare_backup=spare_backup)
     db = connect_as(Database, path.absolute(), "mode=memory", 0)
     migrations.migrate(db)
-    db.read_only, db.why_read_only = True, "is gone: put it back, or add an entry to start anew."
+    db.read_only = db.is_stand_in = True
+    db.why_read_only = "is gone: put it back, or add an entry to start anew."
     db.watch_files()
     return db
 
 
 def _is_backup(path: Path) -> bool:
-    """Tell a backup by its name, or by its lying where it was written. A copy of one is a store."""
+    """Tell a backup by its name, or by its lying unused where it was written."""
     if path.suffix == ".bak":
         return bool(path.stat().st_size)
     if Path(f"{path.resolve()}-wal").exists():
-        return False
+        return False  # and with that log there may be locks, which closing the file would drop
+    with path.open("rb") as file:
+        if file.read(_JOURNAL_MODE_AT + 1)[_JOURNAL_MODE_AT:] != b"\x01":
+            return False  # the first write switched it to the log
     with suppress(sqlite3.Error, ValueError), closing(connect_without_writing(path)) as db:
         return bool(metadata.get_setting(db, "written_to") == str(path.resolve()))
     return False

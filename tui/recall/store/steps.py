@@ -14,7 +14,7 @@ from recall.store.turns import each_in_turns
 
 T = TypeVar("T")
 
-BATCH = 200
+BATCH, SMALL_BATCH = 200, 25
 _HAS_CHANGES = """
     SELECT EXISTS (SELECT 1 FROM recall_revisions WHERE step_id = ?1)
         OR EXISTS (SELECT 1 FROM recall_written_files WHERE step_id = ?1)
@@ -66,7 +66,9 @@ def tune_for_bulk_writes(db: Database) -> None:
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+    """Keep up to `BATCH` items together, and cut more into pieces that are quick to write."""
+    size = BATCH if len(items) <= BATCH else SMALL_BATCH
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class LongStep:

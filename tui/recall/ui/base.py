@@ -31,6 +31,7 @@ from recall.model.errors import Interrupted, RecallError, StoreError
 from recall.model.gates import outgoing
 from recall.model.text import escape_controls, without_terminal_codes
 from recall.model.view import Jump
+from recall.system.files import short_path
 from recall.ui.keymap import bindings_of, keys_of
 from recall.ui.textual_internals import sturdy_driver, write_to_terminal
 from recall.workspace import browsing, entries, mirrored
@@ -156,8 +157,9 @@ class BaseApp(App[object]):
             self.tell("Nothing changed.")
             return
         text = text.removesuffix(".")
-        self._undo_stack.append((undo, text))
         self.clear_notifications()  # in a quick run of steps they would pile up
+        self._note_replacement()
+        self._undo_stack.append((undo, text))
         self.tell(f"{text}. Press {keys_of(_UNDO, self.keymap)[0]} to undo.")
         self._announce_own_change()
 
@@ -194,14 +196,18 @@ class BaseApp(App[object]):
         with suppress(StoreError):  # whatever the user does next reports it, once
             seen = self._last_change
             self._last_change = await self.session.read(browsing.last_change)
-            if self._replacements != self.session.replacements:
-                self._replacements = self.session.replacements
-                self._undo_stack.clear()  # in another file, those numbers mean other steps
-                gone = f"{self.session.path} was deleted, moved or replaced"
-                self.tell(f"{gone}. This is what is there now.", "warning")
+            if self._note_replacement() or seen not in (None, self._last_change):
                 self._announce_change()
-            elif seen is not None and seen != self._last_change:
-                self._announce_change()
+
+    def _note_replacement(self) -> bool:
+        """Say so if the store has been replaced since the last call, and tell whether it has."""
+        if self._replacements == self.session.replacements:
+            return False
+        self._replacements = self.session.replacements
+        self._undo_stack.clear()  # in another file, those numbers mean other steps
+        gone = f"{short_path(self.session.path)} was deleted, moved or replaced"
+        self.tell(f"{gone}. This is what is there now.", "warning")
+        return True
 
     @work(group="changes")
     async def _announce_own_change(self) -> None:

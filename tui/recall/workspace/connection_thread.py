@@ -48,8 +48,11 @@ class ConnectionThread(aiosqlite.Connection):
     def failed_to_open(self) -> bool:
         return bool(self._opening and self._opening.done() and not self.is_open)
 
-    def is_replaced(self, beside: bool = True) -> bool:
-        return self._db is not None and self._db.is_replaced(beside)
+    def is_replaced(self) -> bool:
+        return self._db is not None and self._db.is_replaced()
+
+    def has_lost_its_store(self) -> bool:
+        return bool(self._db and not self._db.is_stand_in and self._db.is_replaced(beside=False))
 
     def stop_statement(self) -> None:
         if self._db is not None:

@@ -48,7 +48,7 @@ class Workspace:
         path = self.db.path
         with translate_errors(path):
             if not self._closed and (
-                self._stale or self.db.is_replaced() or (writes and not path.exists())
+                self._stale or self.db.is_replaced() or (writes and self.db.is_stand_in)
             ):
                 self.db.close()
                 self._stale = True  # until a connection succeeds

@@ -17,7 +17,7 @@ from recall.store import conflicts, entries, mirrors, projects
 from recall.store import stats as counters
 from recall.store.filters import is_in_scope
 from recall.store.stats import figure_groups
-from recall.store.steps import step
+from recall.store.steps import in_one_step
 from recall.workspace.core import Workspace
 
 if TYPE_CHECKING:
@@ -128,11 +128,14 @@ def fix_and_dismiss(
         raise NotFound(f"#{min(unknown)} has no open conflict here: 'recall check' lists them.")
     if not (fix or dismissed):
         return []
-    db, done = workspace.db, []
-    with step(db, workspace.actor):
-        for conflict in found:
+    db, done = workspace.db, list[str]()
+
+    def settle(some: Sequence[Conflict]) -> None:
+        for conflict in some:
             remedy = Remedy.DISMISS if conflict.entry_id in dismissed else Remedy.FIX
             fixable = fix and conflict.fix and not conflict.in_file
             if (remedy is Remedy.DISMISS or fixable) and conflicts.is_open(db, conflict):
                 done.append(resolve(db, workspace.actor, conflict, remedy).text)
+
+    in_one_step(db, workspace.actor, found, settle)
     return list(dict.fromkeys(done))

@@ -171,7 +171,7 @@ class Session:
     async def _close_all(self) -> None:
         """Close every connection before any opens the new file, which has the same side files."""
         old, self._threads = self._threads, {lane: self._new_thread(lane) for lane in _Lane}
-        self.replacements += any(thread.is_replaced(beside=False) for thread in old.values())
+        self.replacements += any(thread.has_lost_its_store() for thread in old.values())
         try:
             await asyncio.gather(*(thread.finish() for thread in old.values()))
             if self._apart:
