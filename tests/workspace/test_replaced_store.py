@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -53,6 +54,12 @@ def backup(home):
             add(db, topic, details="Long ago. " * 500)
     recall("--db", home / "earlier.db", "backup", home / "backup.db")
     return home / "backup.db"
+
+
+def wait_for_an_empty_log(store):
+    while store.with_name(f"{store.name}-wal").stat().st_size:
+        time.sleep(0.02)
+    time.sleep(0.02)  # files' times go in ticks
 
 
 def topics_in(path):
@@ -108,8 +115,10 @@ def test_writes_that_are_still_in_the_log_do_not_ruin_a_backup_copied_in(store, 
 def test_a_copy_made_by_hand_is_noticed_too(store, home):
     with Memory(store) as memory:
         memory.add("Kept", "A note.")
+        wait_for_an_empty_log(store)
         copy_over(home / "copy.db", store)
         memory.add("Dropped", "A note.", details="Long. " * 5_000)
+        wait_for_an_empty_log(store)
         copy_over(store, home / "copy.db")
         memory.add("After", "A note.")
     assert topics_in(store) == ["After", "Kept"]

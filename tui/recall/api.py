@@ -11,7 +11,7 @@ from recall.model.history import USER, Actor, ActorKind
 from recall.model.view import Filters, Hit, Scope, View
 from recall.system.config import load_config, store_path
 from recall.workspace import context, entries, find
-from recall.workspace.core import connect_workspace
+from recall.workspace.kept_open import KeptOpen
 
 __all__ = ["Entry", "Hit", "Importance", "Memory", "RecallError"]
 
@@ -27,7 +27,7 @@ class Memory:
         config = load_config()
         actor = Actor(ActorKind.AGENT, agent) if agent else USER
         store = store_path(None if path is None else Path(path), config)
-        self._workspace = connect_workspace(store, config, actor)
+        self._store = KeptOpen(store, config, actor)
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +36,7 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self._workspace.close()
+        self._store.close()
 
     def add(
         self,
@@ -50,7 +50,7 @@ class Memory:
         project: str | None = None,
     ) -> Entry:
         """Store a new entry, with its secrets masked. Without `project` it is global."""
-        with self._workspace.operation(writes=True):
+        with self._store.using(writes=True) as workspace:
             draft = Draft(
                 topic=topic,
                 summary=summary,
@@ -60,24 +60,24 @@ class Memory:
                 category=category,
                 project_id=project,
             )
-            return entries.add(self._workspace, draft).entry
+            return entries.add(workspace, draft).entry
 
     def get(self, entry_id: int) -> Entry:
         """Return an entry, archived or not."""
-        with self._workspace.operation():
-            return entries.get(self._workspace, entry_id)
+        with self._store.using() as workspace:
+            return entries.get(workspace, entry_id)
 
     def search(self, query: str = "", *, project: str | None = None, limit: int = 20) -> list[Hit]:
         """Return the best hits for a query, or the newest entries for none."""
-        with self._workspace.operation():
-            return find.search(self._workspace, _view(query, project), max(limit, 0)).hits
+        with self._store.using() as workspace:
+            return find.search(workspace, _view(query, project), max(limit, 0)).hits
 
     def context(
         self, query: str = "", *, project: str | None = None, budget: int | None = None
     ) -> str:
         """Return the importance-grouped summary, within `budget` tokens."""
-        with self._workspace.operation():
-            return context.summary(self._workspace, _view(query, project), budget=budget).text
+        with self._store.using() as workspace:
+            return context.summary(workspace, _view(query, project), budget=budget).text
 
 
 def _view(query: str, project: str | None) -> View:

@@ -50,9 +50,8 @@ class Database(sqlite3.Connection):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._writing = False
+        self._writing = self._has_written = False
         self._watch: FileWatch | None = None
-        self._merged_changes = 0
         self._attached: dict[Callable[[], Any], Any] = {}
 
     def rows(self, sql: str, *arguments: object) -> list[Any]:
@@ -84,28 +83,31 @@ class Database(sqlite3.Connection):
         files = (self, self.beside) if beside else (self,)
         return any(db and db._watch and db._watch.is_replaced() for db in files)
 
-    def merge_log(self, *, anyones: bool = False) -> None:
-        """Move this connection's writes from the log into the file, unless others are at work.
+    def merge_log(self, wait: float = 0) -> None:
+        """Move the writes from the log into the file, unless others are at work.
 
         A log that is left full is lost when the file is moved, and ruins a backup put in its place.
         """
         if self.beside:
-            self.beside.merge_log(anyones=anyones)
-        with suppress(sqlite3.Error):  # the writes are safe in the log
-            is_due = anyones or self.total_changes != self._merged_changes
-            self._merged_changes = self.total_changes
-            if is_due and not self.read_only and self._watch and self._watch.has_unmerged_log():
-                with self.waiting(0):
-                    self.rows("PRAGMA wal_checkpoint(PASSIVE)")  # this part holds up no writer
-                    self._watch.touch_log()
-                    self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.beside.merge_log(wait)
+        if self._watch and not self.read_only and self._watch.has_unmerged_log():
+            with suppress(sqlite3.Error), self.waiting(wait):  # the writes are safe in the log
+                self.rows("PRAGMA wal_checkpoint(PASSIVE)")  # this part holds up no writer
+                self._watch.touch_log()
+                self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._watch.note_log()
 
     def close(self) -> None:
-        if self._watch and not self.read_only and self._watch.is_under_a_backup():
-            self._watch.discard_log()
-        self.merge_log(anyones=self.is_replaced())
+        if self._watch and not self.read_only:
+            if self._watch.is_under_a_backup():
+                self._watch.discard_log()
+            elif self._watch.has_moved():
+                self.merge_log(wait=1)
+            elif self._has_written:
+                self.merge_log()
         if self.beside:
             self.beside.close()
+        self._watch = None
         super().close()
 
     def before_writing(self) -> None:
@@ -135,6 +137,9 @@ class Database(sqlite3.Connection):
             finally:
                 self._writing = False
                 self._roll_back()
+        self._has_written = True
+        if self._watch:
+            self._watch.note_log()
         self._refuse_if_replaced()
 
     def _begin(self, wait: float) -> None:

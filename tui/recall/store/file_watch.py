@@ -22,6 +22,7 @@ class FileWatch:
         self._path, self._log_path = path, Path(f"{path.resolve()}-wal")
         self._file, self._log = _status(path), _status(self._log_path)
         self._is_overwritten = False
+        self._own_log: tuple[int, int] | None = None
         self._descriptor = 0
         self._had_log = self._journal_mode() == _WITH_LOG
 
@@ -80,14 +81,23 @@ class FileWatch:
             if not self.has_moved():
                 os.utime(self._log_path)
 
+    def note_log(self) -> None:
+        """Remember the log as it is while it still belongs to our file alone."""
+        log = _status(self._log_path)
+        if log and not self.has_moved():
+            self._own_log = log.st_size, log.st_mtime_ns
+
     def has_unmerged_log(self) -> bool:
-        """Tell whether the log holds writes, and no other file has come to share it."""
+        """Tell whether the log holds writes, and none of them were meant for another file."""
         file, log = _status(self._path), _status(self._log_path)
         if self.is_under_a_backup():
             return False
         if file is None:
             return self._file is not None
-        return _identity(file) == _identity(self._file) and bool(log and log.st_size)
+        if not (log and log.st_size):
+            return False
+        is_ours = _identity(file) == _identity(self._file)
+        return is_ours or self._own_log == (log.st_size, log.st_mtime_ns)
 
 
 def _status(path: Path) -> os.stat_result | None:

@@ -86,8 +86,5 @@ class ConnectionThread(aiosqlite.Connection):
 
     def _call(self, operation: Callable[[Database], T]) -> T:
         assert self._db is not None
-        try:
-            with translate_errors(self._db.path):
-                return operation(self._db)
-        finally:
-            self._db.merge_log()
+        with translate_errors(self._db.path):
+            return operation(self._db)

@@ -11,8 +11,10 @@ from recall.model.view import Project
 from recall.store import projects
 from recall.store.connection import Database, translate_errors
 from recall.store.integrity import blank_store
-from recall.store.opening import connect, connect_if_there
+from recall.store.opening import connect
 from recall.system.config import Config
+
+MERGE_AFTER_SECONDS = 0.03  # of calm, so that a run of writes pays for one merge of the log
 
 
 class Workspace:
@@ -26,7 +28,6 @@ class Workspace:
     ) -> None:
         self.db, self.config, self.actor = db, config, actor
         self._project = project
-        self._closed = self._stale = False
 
     @property
     def project(self) -> Project:
@@ -42,38 +43,12 @@ class Workspace:
     def acting_as(self, actor: Actor) -> "Workspace":
         return Workspace(self.db, self.config, self._project, actor)
 
-    @contextmanager
-    def operation(self, *, writes: bool = False) -> Iterator[None]:
-        """Do one thing in a long-lived workspace, on the file that is at the store's path now."""
-        path = self.db.path
-        with translate_errors(path):
-            if not self._closed and (
-                self._stale or self.db.is_replaced() or (writes and self.db.is_stand_in)
-            ):
-                self.db.close()
-                self._stale = True  # until a connection succeeds
-                self.db = connect(path) if writes else connect_if_there(path, False)
-                self._stale = False
-            try:
-                yield
-            finally:
-                self.db.merge_log()
-
-    def close(self) -> None:
-        self._closed = True
-        self.db.close()
-
 
 def current_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:
         raise InvalidInput("The current folder has been deleted: change to another.") from None
-
-
-def connect_workspace(path: Path, config: Config, actor: Actor) -> Workspace:
-    """Open the store for a caller that will close it."""
-    return Workspace(connect(path), config, actor=actor)
 
 
 Undo = int | Callable[[Workspace], object]

@@ -15,7 +15,7 @@ from recall.store.opening import connect, connect_if_there
 from recall.store.projects import identify
 from recall.system.config import Config
 from recall.workspace.connection_thread import ConnectionThread
-from recall.workspace.core import Workspace
+from recall.workspace.core import MERGE_AFTER_SECONDS, Workspace
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,6 +45,7 @@ class Session:
         self._threads[_Lane.READS] = ConnectionThread(partial(self._connect, create=True))
         self._apart: set[asyncio.Future[Any]] = set()
         self._reopening: asyncio.Task[None] | None = None
+        self._wrote = asyncio.Event()
         self._watching = asyncio.create_task(self._watch())
         self._interrupts = 0
         self._closed = False
@@ -149,6 +150,8 @@ class Session:
         try:
             return await thread.run(operation)
         finally:
+            if lane is _Lane.WRITES:
+                self._wrote.set()
             # The next call tries again, since the file may have been only half copied.
             if thread.failed_to_open and self._threads[lane] is thread:
                 self._threads[lane] = self._new_thread(lane)
@@ -180,10 +183,15 @@ class Session:
             self._reopening = None
 
     async def _watch(self) -> None:
-        """Let go of a replaced file even when idle, or its locks would keep others from the new."""
+        """Empty the log in the pauses, and let go of a replaced file, whose locks hinder others."""
         while True:
-            await asyncio.sleep(_WATCH_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_WATCH_SECONDS):
+                    await self._wrote.wait()
+            while self._wrote.is_set():
+                self._wrote.clear()
+                await asyncio.sleep(MERGE_AFTER_SECONDS)
             await self._follow(self._threads.values())
             if self._threads[_Lane.BACKGROUND].is_idle:
                 with suppress(RecallError):
-                    await self._run(_Lane.BACKGROUND, partial(Database.merge_log, anyones=True))
+                    await self._run(_Lane.BACKGROUND, Database.merge_log)
