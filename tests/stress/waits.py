@@ -28,7 +28,7 @@ from recall.workspace.core import open_workspace
 from tests.store.second_writer import faults, make_file
 from tests.support import throwaway_home
 
-LONGEST_WAIT = 1.0
+LONGEST_TURN = 0.5
 # SQLite can do these only in one piece: VACUUM, and rebuilding specwright's own index.
 IN_ONE_PIECE = ("purge: rewrite the file", "repair")
 WORDS = ["".join(letters) for letters in itertools.product("bdgkmprst", "aeiou", repeat=3)][::3]
@@ -61,8 +61,23 @@ def write_until(path, started, done, results):
     results.put((longest, failed))
 
 
+def timed_transactions(db):
+    """Collect each transaction's processor time, which other load on the machine leaves alone."""
+    seconds, transaction = [], db.transaction
+
+    @contextmanager
+    def timed(*arguments, **options):
+        with transaction(*arguments, **options):
+            start = time.thread_time()
+            yield
+            seconds[:] = [max([*seconds, time.thread_time() - start])]
+
+    db.transaction = timed
+    return seconds
+
+
 @contextmanager
-def agent_writing(path, name, waits):
+def agent_writing(path, name, turns, too_long):
     spawn = multiprocessing.get_context("spawn")
     started, done, results = spawn.Event(), spawn.Event(), spawn.Queue()
     agent = spawn.Process(target=write_until, args=(path, started, done, results))
@@ -75,10 +90,11 @@ def agent_writing(path, name, waits):
         done.set()
     seconds, (longest, failed) = time.process_time() - start, results.get()
     agent.join()
-    waits[name] = longest
-    print(
-        f"{name:<28}{seconds:>7.1f} s of work{longest:>7.2f} s waited{failed:>3} failed", flush=True
-    )
+    turn = turns.pop() if turns else 0
+    figures = f"work {seconds:5.1f} s, longest turn {turn:5.2f} s, longest wait {longest:5.2f} s"
+    print(f"{name:<26}{figures}, {failed} failed", flush=True)
+    if failed or (turn > LONGEST_TURN and name not in IN_ONE_PIECE):
+        too_long.append(name)
 
 
 def actions(workspace, home):
@@ -120,18 +136,20 @@ def actions(workspace, home):
 
 
 def main(home, given, chosen):
-    path, waits = home / "memory.db", {}
+    path, too_long = home / "memory.db", []
     if given.isdigit():
         make_store(path, int(given))
     else:
         shutil.copyfile(Path(given), path)
     with open_workspace(path, Config()) as workspace:
+        turns = timed_transactions(workspace.db)
         for name, work in actions(workspace, home):
             if not chosen or name.startswith(tuple(chosen)):
-                with agent_writing(path, name, waits):
+                turns.clear()
+                with agent_writing(path, name, turns, too_long):
                     work()
         assert faults(workspace.db) == []
-    assert all(waits[name] < LONGEST_WAIT for name in waits.keys() - set(IN_ONE_PIECE))
+    assert too_long == []
 
 
 if __name__ == "__main__":
