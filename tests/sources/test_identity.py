@@ -186,6 +186,16 @@ def test_a_purge_follows_its_file_and_spares_a_twin(db, become):
     ]
 
 
+def test_a_purge_covers_earlier_texts_but_not_what_was_split_off(db, become):
+    first = {"CLAUDE.md": note(("Key", f"{ZEBRA}\n{BUILD}\n{TESTS}"))}
+    become(first)
+    become({"CLAUDE.md": note(("Key", BUILD), ("Tests", TESTS), ("Style", STYLE))})
+    erase(db, [1])
+    become(first)
+    assert [entry.summary for entry in everything(db) if not entry.archived] == [TESTS]
+    assert leaves_no_zebra(db)
+
+
 def test_mending_a_section_leaves_its_purged_lines_in_the_file(db, shop, become):
     become({"CLAUDE.md": note(("Key", ZEBRA), ("Build", BUILD))})
     erase(db, [holding(db, ZEBRA)[0].id])

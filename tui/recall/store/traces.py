@@ -8,10 +8,14 @@ from recall.store import history, metadata, mirrors
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
 from recall.text.likeness import whole_text
-from recall.text.traces import Trace
+from recall.text.traces import Trace, sentences_in
 
 # An older branch brings back an older text.
 _REVISIONS_TRACED = 20
+_HELD = """
+    SELECT 1 FROM recall_entries r CROSS JOIN memory_entries e ON e.id = r.id
+    WHERE r.project = ? AND origin_path IS NOT NULL AND instr(coalesce(details, summary), ?) LIMIT 1
+"""
 
 
 class PurgedText(NamedTuple):
@@ -47,8 +51,14 @@ def save(db: Database, row: Mirror, texts: Iterable[str]) -> None:
 
 def keep(db: Database, entry_id: int) -> None:
     """Trace what a note has said in an entry, which is deleted and is about to lose its history."""
-    if row := mirrors.of_entry(db, entry_id):
-        revisions = history.revisions(db, entry_id, _REVISIONS_TRACED)
-        states = (revision.before.entry for revision in revisions if revision.before)
-        notes = (state for state in states if state.origin and state.origin.is_note)
-        save(db, row, {whole_text(state.summary, state.details) for state in notes})
+    if not (row := mirrors.of_entry(db, entry_id)):
+        return
+    revisions = history.revisions(db, entry_id, _REVISIONS_TRACED)
+    states = (revision.before.entry for revision in revisions if revision.before)
+    notes = [state for state in states if state.origin and state.origin.is_note]
+    texts = list(dict.fromkeys(whole_text(state.summary, state.details) for state in notes))
+    # What was split off from an earlier text is another entry's now.
+    earlier = {each for text in texts[1:] for each in sentences_in(text) if each not in texts[0]}
+    others = {each for each in earlier if db.value(_HELD, notes[0].project_id or "", each.strip())}
+    own = ("\n".join(each for each in sentences_in(text) if each not in others) for text in texts)
+    save(db, row, own)

@@ -29,7 +29,7 @@ class Trace(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Trace":
-        sentences = list(filter(None, map(words_of, _SENTENCE_END.split(text))))
+        sentences = list(filter(None, map(words_of, sentences_in(text))))
         tiles = {
             _hash(words[max(min(start, len(words) - _TILE), 0) :][:_TILE])
             for words in sentences
@@ -46,9 +46,10 @@ class Trace(NamedTuple):
     def size(self) -> int:
         return len(self.tiles) // _HASH_BYTES
 
-    def resembles(self, words: Sequence[str]) -> bool:
-        bits = [_bit(pair, len(self.blur)) for pair in pairs_of(words)]
-        return 2 * sum(bool(self.blur[byte] & bit) for byte, bit in bits) >= len(bits) > 0
+    def likeness(self, *sentences: Sequence[str]) -> float:
+        """Tell what share of these sentences' pairs the text may have had."""
+        bits = [_bit(pair, len(self.blur)) for words in sentences for pair in pairs_of(words)]
+        return sum(bool(self.blur[byte] & bit) for byte, bit in bits) / (len(bits) or 1)
 
 
 class Hit(NamedTuple):
@@ -72,7 +73,7 @@ class Traces:
         """Find each trace's tiles in a text, however its lines are wrapped now."""
         words: list[str] = []
         places: list[range] = []
-        for own in filter(None, map(words_of, _SENTENCE_END.split(text))):
+        for own in filter(None, map(words_of, sentences_in(text))):
             start, end = len(words), len(words) + len(own)
             words += own
             # A sentence shorter than a tile is one by itself, and may have gained a word or two.
@@ -97,22 +98,26 @@ class Traces:
         A few words may be anyone's. They count if the purged text stood `in_place` of this one, if
         either is most of the other, or, as whole sentences, if it is `in_file` with this one.
         """
-        sentences = [words_of(each) for each in _SENTENCE_END.split(text)[::2]]
+        sentences = [words_of(each) for each in sentences_in(text)]
+        trace = self._traces[index]
         covered = {at for hit in hits for at in hit.words}
         is_it = in_place or self.is_mostly_in(index, hits)
         is_it = is_it or 2 * len(covered) >= sum(map(len, sentences))
+        is_it = is_it or trace.likeness(*sentences) >= 0.6
         start = 0
         for number, words in enumerate(sentences):
             known = sum(at in covered for at in range(start, start + len(words)))
             start += len(words)
             if is_it:
-                is_known = known >= min(_TILE, len(words) / 2) or self._traces[index].resembles(
-                    words
-                )
+                is_known = known >= min(_TILE, len(words) / 2) or trace.likeness(words) >= 0.5
             else:
                 is_known = 4 * known >= 3 * len(words) and (in_file or known >= _TELLING_WORDS)
             if words and is_known:
                 yield number, known == len(words)
+
+
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)[::2]
 
 
 def without_sentences(text: str, found: Iterable[tuple[int, bool]], held: str) -> str:

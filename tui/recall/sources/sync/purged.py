@@ -31,7 +31,7 @@ class PurgedTexts:
         self._projects = [projects.get(each.source) for each in self._purged]
         self._by_place: dict[str | int, list[int]] = defaultdict(list)
         for index, each in enumerate(self._purged):
-            for place in (each.identity, each.entry_id):
+            for place in (each.identity, each.file, each.entry_id):
                 self._by_place[place].append(index)
         self._in_any = set(self._projects)
 
@@ -57,7 +57,9 @@ class PurgedTexts:
             for index, some in own.items():
                 in_all[index] += some
         in_file = {index for index in in_all if self._traces.is_mostly_in(index, in_all[index])}
-        in_file |= {index for index in in_all if self._purged[index].file == records[0].row.file}
+        for file in {each.row.file for each in records}:
+            places = (file, *(row.entry_id for row in mirrors.of_note(self._db, file)))
+            in_file.update(index for place in places for index in self._by_place.get(place, ()))
         screened = map(partial(self._screen, in_file), records, texts, hits)
         yield from (each for each in found if not (isinstance(each, FoundRecord) and each.row.body))
         yield from screened
@@ -85,7 +87,7 @@ class PurgedTexts:
                     in_place=index in here,
                 )
             )
-            for index in (*here, *hits)
+            for index in sorted({*here, *hits, *in_file})
         }
         purges = [self._purged[index].changes for index in numbers if numbers[index]]
         held = self._held(row, max(purges)) if row and purges else ""
