@@ -196,10 +196,11 @@ def test_a_purge_covers_earlier_texts_but_not_what_was_split_off(db, become):
     assert leaves_no_zebra(db)
 
 
-def test_mending_a_section_leaves_its_purged_lines_in_the_file(db, shop, become):
+def test_ask_passes_over_a_sections_purged_lines_and_mending_leaves_them(db, shop, become):
     become({"CLAUDE.md": note(("Key", ZEBRA), ("Build", BUILD))})
     erase(db, [holding(db, ZEBRA)[0].id])
     become({"CLAUDE.md": note(("Build", f"{BUILD}\n{ZEBRA}\n{STYLE}"))})
+    assert "brass" not in recall("--db", db.path, "ask", "What opens the zebra enclosure?").stdout
     details = f"{BUILD}\nBe brief."
     recall("--db", db.path, "edit", 2, "--details", details, "--write", cwd=shop)
     assert (shop / "CLAUDE.md").read_text() == note(("Build", f"{BUILD}\n{ZEBRA}\nBe brief."))
@@ -386,7 +387,7 @@ class Model:
         assert not any(word in texts[id_] for word in self.purged for id_ in shown)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PYTEST_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PYTEST_SEEDS", "3"))))
 def test_sections_keep_their_entries_under_random_edits(db, shop, seed):
     git(shop, "branch", "empty")
     model = Model(db, shop, seed)

@@ -76,6 +76,8 @@ class PurgedTexts:
         by_row = self._by_place.get(row.entry_id, []) if row else []
         if row and by_row and row.body == place.body:
             return found._replace(purged_as=row.entry_id)
+        if row and row.version == place.version:  # nothing was cut from it, and it is as it was
+            return found
         here = {*by_row, *self._by_place.get(place.identity, ())}
         numbers = {
             index: set(
@@ -87,7 +89,7 @@ class PurgedTexts:
                     in_place=index in here,
                 )
             )
-            for index in sorted({*here, *hits, *in_file})
+            for index in sorted({*here, *hits, *(() if row and not by_row else in_file)})
         }
         purges = [self._purged[index].changes for index in numbers if numbers[index]]
         held = self._held(row, max(purges)) if row and purges else ""
