@@ -186,6 +186,15 @@ def test_a_purge_follows_its_file_and_spares_a_twin(db, become):
     ]
 
 
+def test_purged_text_in_the_place_of_another_archives_that_until_it_returns(db, become):
+    become({"CLAUDE.md": note(("Key", ZEBRA), ("Build", BUILD))})
+    erase(db, [1])
+    become({"CLAUDE.md": note(("Key", ZEBRA), ("Build", ZEBRA))})
+    assert [(entry.summary, entry.archived) for entry in everything(db)] == [(BUILD, True)]
+    become({"CLAUDE.md": note(("Build", BUILD))})
+    assert [(entry.id, entry.archived) for entry in everything(db)] == [(2, False)]
+
+
 def test_a_purge_covers_earlier_texts_but_not_what_was_split_off(db, become):
     first = {"CLAUDE.md": note(("Key", f"{ZEBRA}\n{BUILD}\n{TESTS}"))}
     become(first)

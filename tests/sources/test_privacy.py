@@ -155,6 +155,7 @@ def test_nothing_is_written_through_a_committed_link(home):
     commit_links(shop, {".claude": "../away", "docs": "../away"})
     assert "committed link" in recall("setup", "claude", "--project", cwd=shop, code=1).stderr
     recall("docs", "--yes", cwd=shop, code=1)
+    assert "committed link" in recall("import", "docs", cwd=shop, code=1).stderr
     assert [(p.name, p.read_text()) for p in (home / "away").iterdir()] == [("settings.json", "{}")]
 
 

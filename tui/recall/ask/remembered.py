@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from recall.ask.memory_bank import is_listing
@@ -26,12 +26,11 @@ from recall.search.conversations import rank_conversations
 from recall.search.engine import search
 from recall.search.query import parse
 from recall.sources.merge import digest
-from recall.store import entries, graph, mirrors, projects, traces
+from recall.store import entries, graph, mirrors, projects
 from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import existing_file, path_beside
 from recall.text.overlap import normalized
-from recall.text.traces import Trace, Traces
 
 _MAX_ENTRIES, _MAX_HITS = 30, 100
 _MAX_SUPERSEDES_CHAIN = 10
@@ -131,7 +130,7 @@ class Mirrors:
         if passage.entry and passage.entry.origin:  # which knows only the line of its heading
             line = NoteFile(passage.entry.origin.path).find_line(opening, "", passage.line)
             return passage._replace(line=line or passage.line)
-        if self.is_withdrawn(passage.place, passage.line) or self._has_purged_text(passage):
+        if self.is_withdrawn(passage.place, passage.line):
             return None
         # The file may have changed since the last sync.
         holding = (e for e in self._at(passage.place, passage.line) if e and _holds(e, opening))
@@ -143,21 +142,6 @@ class Mirrors:
             entry is None or entry.archived or entry.superseded or not entry.mirrored
             for entry in self._at(path, line)
         )
-
-    @cached_property
-    def _purged(self) -> Traces:
-        return Traces([Trace(each.tiles, each.blur) for each in traces.every(self._db)])
-
-    def _has_purged_text(self, passage: Passage) -> bool:
-        """Tell whether a passage has purged sentences, which sync has left out of its entry."""
-        for entry in filter(None, self._at(passage.place, passage.line) if self._purged else ()):
-            held = self._purged.hits(f"{entry.summary}\n{entry.details}")
-            for index, hits in self._purged.hits(passage.text).items():
-                kept = {hit.tile for hit in held.get(index, ())}
-                cut = [hit for hit in hits if hit.tile not in kept]
-                if len(cut) > 1 or self._purged.is_mostly_in(index, cut):
-                    return True
-        return False
 
     def _at(self, path: str, line: int) -> list[Entry | None]:
         """List the one entry of this line, if it ever had any. None stands for a deleted one."""

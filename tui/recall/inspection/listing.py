@@ -31,7 +31,7 @@ def list_files(agent: Agent, files: ProjectFiles) -> list[Row]:
 
 def _row(file: LoadedFile, depth: int, files: ProjectFiles) -> Row:
     reason = _reason(file, files)
-    if file.found_at.is_symlink():
+    if file.found_at.is_symlink() and not file.leaves:
         reason += f"; a link to {files.name(file.path)}"
     tokens = files.tokens(files.text(file.path) if file.when is When.NEVER else file.text)
     name = files.name(file.found_at)

@@ -48,6 +48,8 @@ class OutdatedLink(NamedTuple):
 
 # The version of a row that has yet to be written at its new place.
 MOVED = "moved"
+# The version of a record that is stored without its purged sentences starts with this.
+CUT = "cut"
 _IS_GONE = "(retired AND version = '')"
 _SELECT = f"SELECT {', '.join(Mirror._fields)} FROM recall_mirrors"
 _IN_NOTES = """
@@ -122,8 +124,11 @@ def first_lines(db: Database, file: str) -> list[tuple[int, int]]:
 
 
 def files_with_purged(db: Database) -> set[str]:
-    """List the files that held a purged record when they were last read."""
-    sql = "SELECT file FROM recall_purged JOIN recall_mirrors USING (entry_id) WHERE NOT retired"
+    """List the files that held purged text when they were last read."""
+    sql = (
+        "SELECT file FROM recall_purged JOIN recall_mirrors USING (entry_id) WHERE NOT retired"
+        f" UNION SELECT file FROM recall_mirrors WHERE version GLOB '{CUT}*'"
+    )
     return set(db.column(sql))
 
 

@@ -69,9 +69,6 @@ class Traces:
             for start in range(0, len(trace.tiles), _HASH_BYTES):
                 self._owners[trace.tiles[start : start + _HASH_BYTES]].append(index)
 
-    def __bool__(self) -> bool:
-        return bool(self._traces)
-
     def hits(self, text: str) -> dict[int, list[Hit]]:
         """Find each trace's tiles in a text, however its lines are wrapped now."""
         words: list[str] = []

@@ -11,6 +11,7 @@ from recall.sources.sync.changes import (
     AddEntry,
     AddMirror,
     Change,
+    ClearPlace,
     ForgetMirror,
     ForgetOutline,
     MoveEntry,
@@ -42,6 +43,8 @@ def apply(
                     new.append(change)
                 case SaveMirror():
                     _save_mirror(db, change)
+                case ClearPlace(row):
+                    mirrors.move(db, None, row)
                 case ForgetMirror(row):
                     mirrors.forget(db, row)
                 case AddEntry():

@@ -39,6 +39,12 @@ class ForgetMirror(NamedTuple):
     row: Mirror
 
 
+class ClearPlace(NamedTuple):
+    """Take away whichever row holds this one's place. Its text may return elsewhere."""
+
+    row: Mirror
+
+
 class AddEntry(NamedTuple):
     """Insert an entry under its own uid. `verbatim` text is not masked."""
 
@@ -86,6 +92,7 @@ Change = (
     AddMirror
     | SaveMirror
     | ForgetMirror
+    | ClearPlace
     | AddEntry
     | UpdateEntry
     | MoveEntry

@@ -84,7 +84,7 @@ def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[
 def _match_record(db: Database, found: FoundRecord, rules: MatchRules) -> RecordMatch:
     row = mirrors.find(db, found.row.identity, found.row.file, found.row.part)
     if found.purged_as:
-        return RecordMatch(found, row or found.row._replace(entry_id=found.purged_as), None)
+        return RecordMatch(found, row, entries.find(db, row.entry_id) if row else None)
     if found.replaces_purged:  # with a uid of its own, which no other store knows as purged
         return RecordMatch(found, row, None, may_return=True, uid_taken=True)
     if entry := entries.find(db, row.entry_id) if row else _imported_entry(db, found):

@@ -21,6 +21,7 @@ from recall.sources.merge import (
 from recall.sources.sync.changes import (
     AddMirror,
     Change,
+    ClearPlace,
     ForgetMirror,
     ForgetOutline,
     MoveEntry,
@@ -34,7 +35,7 @@ from recall.sources.sync.match import (
 )
 from recall.sources.sync.match_entries import EntryMatch
 from recall.sources.sync.plan_entries import plan_entry
-from recall.sources.sync.read import FileGone, FileRead, FoundRecord
+from recall.sources.sync.read import FileGone, FileRead, FoundRecord, MissingRecord
 from recall.sources.sync.report import SyncEffect
 from recall.store.mirrors import LinkRequest, Mirror
 
@@ -44,6 +45,8 @@ def plan(matches: Iterable[Matched], now: str) -> list[Change]:
     changes: list[Change] = []
     for matched in matches:
         match matched:
+            case RecordMatch() if matched.found.purged_as:
+                changes += _plan_purged(matched, now)
             case RecordMatch():
                 changes += _plan_record(matched)
             case MissingMatch():
@@ -83,6 +86,19 @@ def _plan_record(matched: RecordMatch) -> Iterator[Change]:
             yield UpdateEntry(entry.id, {"origin": replace(draft.origin, detached=True)})
         yield SaveMirror(row, _names(found) if entry else None)
         yield SyncEffect.DETACHED if entry else SyncEffect.DELETED
+
+
+def _plan_purged(matched: RecordMatch, now: str) -> Iterator[Change]:
+    """Keep the place of a purged text. An entry whose own text has given way to it is archived."""
+    found, old = matched.found, matched.row
+    if old and old.entry_id != found.purged_as:
+        missing = MissingRecord(old.identity, old.file)
+        yield from _plan_missing(MissingMatch(missing, old, matched.entry), now)
+        yield ClearPlace(found.row)
+    elif old:
+        yield ForgetMirror(old)
+    yield SaveMirror(found.row._replace(entry_id=found.purged_as))
+    yield SyncEffect.DELETED
 
 
 def _plan_update(found: FoundRecord, old: Mirror, entry: Entry) -> Iterator[Change]:

@@ -12,7 +12,7 @@ from recall.sources.merge import digest
 from recall.sources.protocol import Problem, Source
 from recall.sources.readers.notes import LINKS_TO
 from recall.sources.sync import discovery
-from recall.sources.sync.read import Finding, FoundRecord, MissingRecord
+from recall.sources.sync.read import Finding, FoundRecord
 from recall.store import entries, mirrors, sources, traces
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
@@ -58,8 +58,8 @@ class PurgedTexts:
                 in_all[index] += some
         in_file = {index for index in in_all if self._traces.is_mostly_in(index, in_all[index])}
         for file in {each.row.file for each in records}:
-            places = (file, *(row.entry_id for row in mirrors.of_note(self._db, file)))
-            in_file.update(index for place in places for index in self._by_place.get(place, ()))
+            ids = (row.entry_id for row in mirrors.of_note(self._db, file))
+            in_file.update(self._by_place.get(file, ()), *(self._by_place.get(i, ()) for i in ids))
         screened = map(partial(self._screen, in_file), records, texts, hits)
         yield from (each for each in found if not (isinstance(each, FoundRecord) and each.row.body))
         yield from screened
@@ -70,7 +70,7 @@ class PurgedTexts:
 
     def _screen(
         self, in_file: set[int], found: FoundRecord, text: str, hits: dict[int, list[Hit]]
-    ) -> FoundRecord | MissingRecord:
+    ) -> FoundRecord:
         db, place = self._db, found.row
         row = mirrors.find(db, place.identity, place.file, place.part)
         by_row = self._by_place.get(row.entry_id, []) if row else []
@@ -98,9 +98,7 @@ class PurgedTexts:
             return found._replace(replaces_purged=bool(by_row))
         if rest:
             return _with_text(found, rest)._replace(replaces_purged=bool(by_row))
-        if row and not by_row:  # another entry's text has given way to it
-            return MissingRecord(row.identity, row.file)
-        index = max(numbers, key=lambda index: len(numbers[index]))
+        index = by_row[0] if by_row else max(numbers, key=lambda index: len(numbers[index]))
         return found._replace(purged_as=self._purged[index].entry_id)
 
     def _held(self, row: Mirror, purged_at: int) -> str:
@@ -118,5 +116,5 @@ def _with_text(found: FoundRecord, text: str) -> FoundRecord:
     tags = tuple(tag for tag in record.draft.tags if (tag in text) >= (tag in before))
     pointers = tuple(p for p in record.pointers if p.relation_type in f"{LINKS_TO} {text}")
     draft = replace(record.draft, summary=summary, details=details, tags=tags)
-    row = found.row._replace(version=digest(found.row.version, text))
+    row = found.row._replace(version=mirrors.CUT + digest(found.row.version, text))
     return found._replace(record=replace(record, draft=draft, pointers=pointers), row=row)

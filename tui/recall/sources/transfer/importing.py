@@ -56,6 +56,7 @@ from recall.sources.transfer.json_format import portable_of, read_export
 from recall.store import entries, sources, steps
 from recall.store.connection import Database, translate_errors
 from recall.system.config import Config
+from recall.system.links import refuse_leaving_link
 from recall.text import loose_json
 
 EXPORT, BACKUP, CSV = "export", "backup", "csv"
@@ -102,6 +103,7 @@ def import_path(
 ) -> SyncReport:
     """Import a file or folder as one step of undo. Raise if nothing at all could be read."""
     path, options = path.absolute(), options or ImportOptions()
+    refuse_leaving_link(project.root, path)
     if not path.exists():
         raise InvalidInput(f"There is nothing at {path}: check the path.")
     places = places_for(db, config, project)

@@ -156,6 +156,7 @@ FROM recall_rows entry;
 
 CREATE INDEX recall_mirrors_gone ON recall_mirrors(source)
 WHERE body IS NOT NULL AND retired AND version = '';
+CREATE INDEX recall_mirrors_cut ON recall_mirrors(file) WHERE version GLOB 'cut*';
 
 -- Hashes of each text that a purged note had, and of where it stood.
 CREATE TABLE recall_traces (
