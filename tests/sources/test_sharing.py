@@ -255,3 +255,11 @@ def test_decision_records_that_supersede_each_other_stay_and_follow_the_correcti
     ):
         assert write(first, second).problems == []
         assert [entry.superseded for entry in everything(db)] == superseded
+
+
+@pytest.mark.parametrize("line", ["recall: 1  # format", "recall:\xa01", 'Recall : "1"'])
+def test_a_shared_file_is_known_however_its_first_line_is_typed(line):
+    text = render_shared(PortableEntry(Draft(uid="abc", topic="Retries", summary="Three.")))
+    typed = text.replace("recall: 1", line)
+    assert is_shared(typed)
+    assert parse_shared(typed) == parse_shared(text)

@@ -26,7 +26,8 @@ from recall.text.front_matter import FrontMatter, split_front_matter
 
 FORMAT_VERSION = "1"
 _MARKER = re.compile(
-    r"""\s{0,20}(?:<{7}.*\n)?---[ \t]*\n(?:(?!---).*\n){0,200}? *recall: *["']?\d+["']? *\n"""
+    r"""\s{0,20}(?:<{7}.*\n)?---[ \t]*\n(?:(?!---).*\n){0,200}?"""
+    r"""[ \t]*["']?(?i:recall)["']? *[:：][^\S\n]*["'“]?\d+["'”]?[^\S\n]*(?:#.*)?\n"""
 )
 _DETAILS_MARK = "<!-- details -->"
 _DETAILS_LINE = re.compile(rf"^{_DETAILS_MARK}[ \t]*$", re.MULTILINE)
