@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recall.store import metadata, migrations
 from recall.store.connection import Database, json_list, translate_errors
-from recall.store.opening import connect_without_writing
+from recall.store.opening import add_functions, connect_without_writing
 from recall.store.steps import batches
 from recall.store.turns import each_in_turns
 
@@ -33,6 +33,7 @@ def blank_store() -> Iterator[Database]:
     """Open an empty store in memory, to compare a real one against."""
     with closing(sqlite3.connect(":memory:", isolation_level=None, factory=Database)) as db:
         db.path = Path(":memory:")
+        add_functions(db)
         migrations.migrate(db)
         yield db
 

@@ -130,11 +130,16 @@ def connect_as(kind: type[_Kind], path: Path, options: str, wait: float) -> _Kin
     )
     db.path, db.wait = path, wait
     db.text_factory = lambda data: data.decode("utf-8", "replace")
+    add_functions(db)
+    db.execute("PRAGMA foreign_keys = ON")
+    return db
+
+
+def add_functions(db: Database) -> None:
+    """Give a connection the functions that filters call."""
     db.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
     db.create_function("names_path", 2, names_path, deterministic=True)
     db.create_function("scope_covers", 2, scope_covers, deterministic=True)
-    db.execute("PRAGMA foreign_keys = ON")
-    return db
 
 
 @contextmanager

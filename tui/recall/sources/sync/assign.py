@@ -214,7 +214,9 @@ class Assignment:
             heading = part.heading and (self._file(part), part.project, part.heading)
             return part.row.identity, self._place(part), heading, *part.formerly
 
-        waiting = {place: old for old in reversed(self._old) for place in places(old) if place}
+        joined = dict(self.joined()) if self._new else {}
+        left = (old for old in reversed(self._old) if joined.get(old) not in self.continues)
+        waiting = {place: old for old in left for place in places(old) if place}
         for rank in range(max((len(places(new)) for new in self._new), default=0)):
             for new in list(self._new):
                 for old in filter(None, map(waiting.get, places(new)[rank : rank + 1])):
