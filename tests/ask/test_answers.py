@@ -139,6 +139,20 @@ def test_a_purged_section_is_neither_said_nor_cached(answer_to, db, documented):
     assert "spaces" in lead(answer_to("How do we indent?"))[0]  # the file is read again
 
 
+def test_purged_words_are_not_cached_from_a_file_that_moved_before_a_sync(
+    answer_to, db, documented
+):
+    rules = "## Door\n\nThe door opens with zebra.\n\n## Style\n\nIndent with tabs.\n"
+    write_files(documented, {"CLAUDE.md": rules})
+    sync(db, Config(), projects.identify(db, documented))
+    purge.erase_with_copies(db, answer_to("zebra").entry_ids[:1])
+    (documented / "CLAUDE.md").rename(documented / "AGENTS.md")
+
+    assert "zebra" not in answer_to("What opens the door?").text
+    assert "tabs" in lead(answer_to("How do we indent?"))[0]
+    assert b"zebra" not in b"".join(map(Path.read_bytes, passages_dir().iterdir()))
+
+
 def test_what_is_not_in_force_or_only_a_log_says_so(answer_to, documented):
     decision = "# Invoices\n\n## Status\n\nSuperseded\n\n## Decision\n\nInvoices are kept as XML.\n"
     journal = "# Work\n\nThe logout timer is in `src/sessions.py`.\n"

@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from recall import __version__
 from recall.ask import project_texts
 from recall.codebase.files import ProjectReader
 from recall.model.errors import StoreBusy, StoreError
+from recall.model.passage import Passage
 from recall.model.progress import Progress
 from recall.search.indexer import index_batch
 from recall.store import index, passage_cache
@@ -23,6 +24,7 @@ from recall.store.passage_cache import Source
 from recall.system.config import passages_dir
 
 T = TypeVar("T")
+_Test = Callable[[Passage], bool]
 
 _FORMAT = 11  # raise it when passages are split, masked or indexed in another way
 _VERSION = zlib.crc32(f"{__version__} {_FORMAT}".encode()) // 2 + 1
@@ -39,7 +41,11 @@ def cache_path(root: Path) -> Path:
 
 
 def with_passages(
-    root: Path | None, files: Sequence[str], progress: Progress, use: Callable[[Database], T]
+    root: Path | None,
+    files: Sequence[str],
+    is_purged: _Test,
+    progress: Progress,
+    use: Callable[[Database], T],
 ) -> T:
     """Bring the project's cache up to date and call `use` on it.
 
@@ -49,7 +55,7 @@ def with_passages(
     def attempt(path: Path | None) -> T:
         with translate_errors(path or Path()), closing(passage_cache.connect(path, _VERSION)) as db:
             if root:
-                _update(db, root, files, progress)
+                _update(db, root, files, is_purged, progress)
             return use(db)
 
     if root:
@@ -83,8 +89,10 @@ def _delete_unused(folder: Path) -> None:
                 file.unlink()
 
 
-def _update(cache: Database, root: Path, files: Sequence[str], progress: Progress) -> None:
-    _update_files(cache, root, files, progress)
+def _update(
+    cache: Database, root: Path, files: Sequence[str], is_purged: _Test, progress: Progress
+) -> None:
+    _update_files(cache, root, files, is_purged, progress)
     _update_commits(cache, root, progress)
     if index.state(cache).has_pending:
         passage_cache.reset_index_if_mostly_outdated(cache)
@@ -94,7 +102,9 @@ def _update(cache: Database, root: Path, files: Sequence[str], progress: Progres
             progress.report(max(total - index.pending_count(cache), 0), total)
 
 
-def _update_files(cache: Database, root: Path, files: Sequence[str], progress: Progress) -> None:
+def _update_files(
+    cache: Database, root: Path, files: Sequence[str], is_purged: _Test, progress: Progress
+) -> None:
     known, found = passage_cache.stamps(cache, of_commits=False), {}
     for path in files:
         with suppress(OSError):
@@ -106,7 +116,8 @@ def _update_files(cache: Database, root: Path, files: Sequence[str], progress: P
 
     def read(path: str) -> Source:
         text, modified = reader.read_and_forget(path) or "", int(found[path].split()[0]) // 10**9
-        return path, found[path], project_texts.file_passages(path, text, modified)
+        passages = project_texts.file_passages(path, text, modified)
+        return path, found[path], [*filterfalse(is_purged, passages)]
 
     if changed:
         progress.begin("Reading the docs")

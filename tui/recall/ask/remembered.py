@@ -26,11 +26,12 @@ from recall.search.conversations import rank_conversations
 from recall.search.engine import search
 from recall.search.query import parse
 from recall.sources.merge import digest
-from recall.store import entries, graph, mirrors, projects
+from recall.store import entries, graph, mirrors, projects, traces
 from recall.store.connection import Database, translate_errors
 from recall.store.conversations import reading
 from recall.store.conversations.opening import existing_file, path_beside
 from recall.text.overlap import normalized
+from recall.text.traces import Trace, Traces
 
 _MAX_ENTRIES, _MAX_HITS = 30, 100
 _MAX_SUPERSEDES_CHAIN = 10
@@ -114,6 +115,19 @@ class Mirrors:
         self._db, self._root = db, root
         self._by_file: dict[str, list[tuple[int, Entry | None]]] = {}
         self._purged = mirrors.files_with_purged(db)
+        kept = [Trace(each.tiles, each.blur) for each in traces.every(db)]
+        self._traces = Traces(kept) if kept else None
+
+    def quotes_purged(self, passage: Passage) -> bool:
+        """Know purged sentences by their words, as in a file that has moved since the last sync."""
+        known, text = self._traces, passage.text
+        return known is not None and any(
+            is_verbatim
+            for index, hits in known.hits(text).items()
+            for _, is_verbatim in known.sentences_of(
+                index, text, hits, in_file=False, in_place=False
+            )
+        )
 
     def holds_purged(self, path: str) -> bool:
         """Tell whether a file may hold a purged section. Then only its entries speak for it."""
@@ -130,7 +144,7 @@ class Mirrors:
         if passage.entry and passage.entry.origin:  # which knows only the line of its heading
             line = NoteFile(passage.entry.origin.path).find_line(opening, "", passage.line)
             return passage._replace(line=line or passage.line)
-        if self.is_withdrawn(passage.place, passage.line):
+        if self.is_withdrawn(passage.place, passage.line) or self.quotes_purged(passage):
             return None
         # The file may have changed since the last sync.
         holding = (e for e in self._at(passage.place, passage.line) if e and _holds(e, opening))

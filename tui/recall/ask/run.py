@@ -128,7 +128,7 @@ def _ranked(
         *remembered.conversation_passages(db, question, filters),
     ]
     ranking = partial(rank, question=question, more=more, admit=mirrors.attach)
-    return with_passages(root if tree else None, files, progress, ranking)
+    return with_passages(root if tree else None, files, mirrors.quotes_purged, progress, ranking)
 
 
 def _choose(ranked: Sequence[RankedPassage]) -> list[RankedPassage]:

@@ -111,7 +111,7 @@ class EditedFile:
         is_open = hidden and not hidden.isdisjoint(without_private(after).split("\n"))
         if is_open or after.count(PRIVATE_MARKER) > before.count(PRIVATE_MARKER):
             raise CannotMend(
-                f"This would damage a <private> block of {short_path(self.path)}: "
+                f"This would damage a `<private>` block of {short_path(self.path)}: "
                 "edit the file itself."
             )
 

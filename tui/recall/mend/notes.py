@@ -130,7 +130,7 @@ class NoteEdit:
         for block in (block for block in self.private if any(n in block for n in numbers)):
             if any(heading_level(self.file.lines[number - 1]) for number in block):
                 raise CannotMend(
-                    f"The <private> block at line {block.start} of {self.name} holds other "
+                    f"The `<private>` block at line {block.start} of {self.name} holds other "
                     "sections: edit the file itself."
                 )
 
