@@ -12,7 +12,7 @@ import sqlite3
 from recall.model.entry import Draft
 from recall.model.errors import InvalidInput
 from recall.sources.protocol import PortableEntry, PortableLink
-from recall.sources.readers.shared_folder import render_shared
+from recall.sources.readers.shared_file import render_shared
 from recall.sources.sync.report import SyncEffect
 from recall.store import integrity
 from recall.store.opening import open_store
