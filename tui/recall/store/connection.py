@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 # With `json_list(values)` as its argument: any number of values for one placeholder.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
-_GARBLED = re.compile(r"malformed|no such (table|column)|table \S+ has no column")
+_GARBLED = re.compile(r"malformed|no such (table|column|function)|table \S+ has no column")
 # SQLite's own waiting slows to a try every 100 ms, which would miss the pauses between turns.
 _RETRY_SECONDS = 0.008
 _READ_ONLY = "is read-only: make it writable, or work on a copy."
@@ -229,7 +229,7 @@ def _explain(error: sqlite3.Error, path: Path) -> RecallError | None:
                 f"{path} is not a SQLite file, or its start is damaged: "
                 "check the path, or run 'recall status --repair'."
             )
-        case sqlite3.SQLITE_CORRUPT:
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_TOOBIG:  # no input is let in at that size
             return damaged_error(path)
         case sqlite3.SQLITE_FULL:
             return StoreError(f"The disk that holds {path} is full: free some space and try again.")

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -121,7 +122,12 @@ def scrub(db: Database, wait: float = 10.0) -> None:
     give_way(db)
     with translate_errors(db.path), db.waiting(wait):
         db.execute("VACUUM")
-        blocked = db.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        # SQLite does not wait for another connection's checkpoint.
+        deadline = time.monotonic() + wait
+        while (
+            blocked := db.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        ) and time.monotonic() < deadline:
+            give_way(db)
     if blocked:
         raise StoreBusy(f"Another program is in the middle of reading {db.path}: close it.")
 
