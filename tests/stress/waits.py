@@ -6,14 +6,10 @@ STORE is one in specwright's format, and is copied first. The bulk actions take 
 """
 
 import csv
-import itertools
 import multiprocessing
-import random
-import shutil
-import sqlite3
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from recall import Memory, RecallError
@@ -25,26 +21,13 @@ from recall.store import index, vectors
 from recall.system.config import Config
 from recall.workspace import entries, find, sources, status
 from recall.workspace.core import open_workspace
-from tests.store.second_writer import faults, make_file
+from tests.benchmarks.corpus import make_or_copy, notes
+from tests.store.second_writer import faults
 from tests.support import throwaway_home
 
 LONGEST_TURN = 0.5
 # SQLite can do these only in one piece: VACUUM, and rebuilding specwright's own index.
 IN_ONE_PIECE = ("purge: rewrite the file", "repair")
-WORDS = ["".join(letters) for letters in itertools.product("bdgkmprst", "aeiou", repeat=3)][::3]
-WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-
-
-def notes(number, seed):
-    chance = random.Random(seed)
-    for _ in range(number):
-        yield [" ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=k)) for k in (5, 25, 80)]
-
-
-def make_store(path, size):
-    with closing(sqlite3.connect(make_file(path))) as other, other:
-        sql = "INSERT INTO memory_entries(topic, summary, details) VALUES (?, ?, ?)"
-        other.executemany(sql, notes(size, seed=1))
 
 
 def write_until(path, started, done, results):
@@ -137,10 +120,7 @@ def actions(workspace, home):
 
 def main(home, given, chosen):
     path, too_long = home / "memory.db", []
-    if given.isdigit():
-        make_store(path, int(given))
-    else:
-        shutil.copyfile(Path(given), path)
+    make_or_copy(given, path)
     with open_workspace(path, Config()) as workspace:
         turns = timed_transactions(workspace.db)
         for name, work in actions(workspace, home):
