@@ -1,8 +1,8 @@
-"""The start hook against `python -c "import asyncio, aiosqlite, click"`, and reminders against it.
+"""The start hook against release 0.1.0 and a bare Python, and reminders against the start hook.
 
-    python -m tests.benchmarks.bench_hook STORE
+    python -m tests.benchmarks.bench_hook ENTRIES | STORE | FOLDER
 
-STORE is copied first. The hook runs in a git repository named after its largest project.
+corpus.py explains the argument. The hook runs in a git repository named after the largest project.
 """
 
 import json
@@ -13,9 +13,10 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 
-from tests.support import RECALL, make_repository, throwaway_home
+from tests.benchmarks import corpus
+from tests.support import make_repository, throwaway_home
 
 ROUNDS = 30
 BASELINE = [sys.executable, "-c", "import asyncio, aiosqlite, click"]
@@ -25,43 +26,44 @@ LARGEST_PROJECT = """
 """
 
 
-def timed(command, event):
+def timed(command, event, env=None):
     start = time.perf_counter()
-    done = subprocess.run(command, input=event, capture_output=True, encoding="utf-8", check=True)
+    done = subprocess.run(
+        command, input=event, capture_output=True, encoding="utf-8", check=True, env=env
+    )
     return time.perf_counter() - start, done
 
 
-def measure(original, home):
-    store = shutil.copyfile(original, home / "memory.db")
-    with closing(sqlite3.connect(store)) as db:
+def measure(old, new, home):
+    with closing(sqlite3.connect(new.store)) as db:
         project, entries = db.execute(LARGEST_PROJECT).fetchone()
     folder = make_repository(home / project, {"CLAUDE.md": "See @AGENTS.md.", "AGENTS.md": "Text."})
     event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(folder)})
-    hook = [*RECALL, "--db", str(store), "hook", "--agent", "claude"]
+    released, hook = (version.command("hook", "--agent", "claude") for version in (old, new))
 
-    first, done = timed(hook, event)
+    _, done = timed(hook, event)
     context = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
     print(f"{entries:,} entries; {context.count('- **')} injected in {len(context):,} characters")
-    print(f"first run, which migrates another program's file: {first:.2f} s")
 
-    rounds = [(timed(BASELINE, event)[0], timed(hook, event)[0]) for _ in range(ROUNDS)]
+    commands = (BASELINE, None), (released, old.env), (hook, None)
+    rounds = [[timed(command, event, env)[0] for command, env in commands] for _ in range(ROUNDS)]
     for label, pick in (("median", statistics.median), ("fastest", min)):
-        baseline, ours = map(pick, zip(*rounds, strict=True))
+        baseline, before, ours = map(pick, zip(*rounds, strict=True))
         print(
-            f"{label} of {ROUNDS}: hook {ours * 1000:.0f} ms, baseline {baseline * 1000:.0f} ms, "
-            f"{ours / baseline:.2f} times (at most 1.5)"
+            f"{label} of {ROUNDS}: hook {ours * 1000:.0f} ms, {before / ours:.2f} times faster "
+            f"than 0.1.0, {ours / baseline:.2f} times the time of {BASELINE[-1]!r} (at most 1.5)"
         )
-    measure_reminders(hook, store, folder)
+    # It adds an entry, so a prepared folder's store is copied.
+    measure_reminders(replace(new, store=shutil.copyfile(new.store, home / "copy.db")), folder)
 
 
-def measure_reminders(hook, store, folder):
+def measure_reminders(version, folder):
     """Time each kind of reminder event against the start hook. Each is a new conversation."""
     lines = "\n".join(f"- Step {n} of a refund is in `billing/refunds.py`." for n in range(40))
     note = ("Refund webhooks", "Retry them with jittered backoff.", "--details", lines)
     for arguments in (("add", *note), ("search", "refund")):
-        subprocess.run(
-            [*RECALL, "--db", store, *arguments], cwd=folder, capture_output=True, check=True
-        )
+        version.run(*arguments, cwd=folder)
+    hook = version.command("hook", "--agent", "claude")
 
     def prompt(text):
         return {"hook_event_name": "UserPromptSubmit", "prompt": text}
@@ -88,12 +90,7 @@ def measure_reminders(hook, store, folder):
         print(f"{name}: {statistics.median(took) / start:.2f} times the start hook (at most 2)")
 
 
-def main():
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    with throwaway_home() as home:
-        measure(Path(sys.argv[1]), home)
-
-
 if __name__ == "__main__":
-    main()
+    given = corpus.argument(__doc__)
+    with throwaway_home() as home:
+        measure(*corpus.both_versions(given, home), home)

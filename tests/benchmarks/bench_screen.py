@@ -1,10 +1,9 @@
-"""The screen on a real pseudo-terminal: first rows, typing, cursor moves and memory.
+"""The screen on a real pseudo-terminal, in turns with release 0.1.0 on the same entries.
 
-    python -m tests.benchmarks.bench_screen STORE
-    python -m tests.benchmarks.bench_screen 1000000
+    python -m tests.benchmarks.bench_screen ENTRIES | STORE | FOLDER
 
-STORE is one that make_corpus.py wrote, and is copied first. For a number, that script is run from
-../shared/tools. Indexing comes first, and is most of the time. Needs Linux or macOS.
+It times the first rows, typing, cursor moves and sorting. corpus.py explains the argument. Needs
+Linux or macOS.
 """
 
 import os
@@ -13,16 +12,20 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
-from tests.support import RECALL, SHARED, throwaway_home
+from tests.benchmarks import corpus
+from tests.support import throwaway_home
 from tests.ui.terminal import Terminal
 
 SIZE = (160, 45)
 ROWS = (range(4, 21), range(25, 159))  # lines and columns of the table
 DETAIL = (range(22, 43), range(25, 113))
-STARTS = 7
-MOVES = 100
+STARTS = 5
+MOVES = 60
+TYPINGS = 2
+SORTS = ("Topic", "Tags", "Summary", "Project", "File")
 QUERIES = (
     *("cache", "rollback", "webhook retry", "idempotent backoff", "session token timeout"),
     *("deploy OR migration", "queue tag:api", "how do we handle a payment error"),
@@ -39,20 +42,17 @@ class Empty(App):
 
 Empty().run()
 """
-BASELINES = {
-    "empty app, stock widgets for each pane": "Input, OptionList, DataTable, Static, Footer",
-    "empty app, one Input and nothing else": "Input",
-}
+STOCK_WIDGETS = "Input, OptionList, DataTable, Static, Footer"
 
 
 def first_paints(commands):
-    """Median seconds for each command, taken in turns so that load hits all alike."""
-    times = {name: [] for name in commands}
+    """Median seconds for each command and environment, in turns so that load hits all alike."""
+    times = [[] for _ in commands]
     for _ in range(STARTS):
-        for name, command in commands.items():
-            with Terminal(command, SIZE) as terminal:
-                times[name].append(terminal.until("Updated") - terminal.started)
-    return {name: statistics.median(taken) for name, taken in times.items()}
+        for taken, (command, env) in zip(times, commands, strict=True):
+            with Terminal(command, SIZE, env=env) as terminal:
+                taken.append(terminal.until("Updated") - terminal.started)
+    return [statistics.median(taken) for taken in times]
 
 
 def latency(terminal, key, area):
@@ -88,6 +88,7 @@ def report(name, times):
         f"{name}: median {statistics.median(taken):.1f} ms, 95th percentile {high:.1f} ms, "
         f"worst {taken[-1]:.1f} ms ({len(taken)} of {len(times)} keys changed it)"
     )
+    return statistics.median(taken), high
 
 
 def resident_megabytes(pid):
@@ -98,43 +99,70 @@ def resident_megabytes(pid):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def measure(store):
-    recall = [*RECALL, "--db", str(store)]
-    build_index = [*recall, "search", "cache"]
-    subprocess.run(build_index, check=True, capture_output=True)
-    browse = [*recall, "browse", "--all"]
-    empty = {
-        name: [sys.executable, "-c", EMPTY_APP.format(widgets=w)] for name, w in BASELINES.items()
-    }
-    starts = first_paints({"recall": browse, **empty})
-    print(f"first rows: {starts['recall']:.3f} s")
-    for name in BASELINES:
-        print(f"  {starts['recall'] / starts[name]:.2f} times the {name} ({starts[name]:.3f} s)")
-    with Terminal(browse, SIZE) as terminal:
-        terminal.until("context ━")  # the token meter, which is the last to fill
-        list(terminal.paints(1))
-        report("key press to painted rows", list(typing(terminal)))
-        report(
-            "cursor move to painted detail", [latency(terminal, "j", DETAIL) for _ in range(MOVES)]
-        )
-        print(f"resident memory: {resident_megabytes(terminal.process.pid):.0f} MB")
+def compare(name, old, new):
+    """Report both versions' times of the same keys, and how many times faster this one is."""
+    before, now = report(f"{name}, 0.1.0", old), report(f"{name}, now", new)
+    ratios = [then / ours for then, ours in zip(before, now, strict=True)]
+    print("  times faster: median {:.2f}, 95th percentile {:.2f}".format(*ratios), flush=True)
 
 
-def main():
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    given = sys.argv[1]
-    original = Path(given).absolute()
-    with throwaway_home() as home:
-        os.chdir(home)
-        store = home / "store.db"
-        if given.isdigit():
-            make_corpus = [sys.executable, SHARED / "tools" / "make_corpus.py", store, given]
-            subprocess.run(make_corpus, check=True)
-        else:
-            shutil.copyfile(original, store)
-        measure(store)
+def sorting(terminal, query):
+    """Sort by each column in turn. Map the text columns to the seconds until the rows came."""
+    terminal.send(f"/\x15{query}\r")
+    list(terminal.paints(1))
+    seconds, heading = {}, terminal.screen.display[ROWS[0][0] - 1]
+    for _ in range(8):
+        shown, sent = heading, terminal.send("o")
+        while shown == heading and time.perf_counter() < sent + 60:
+            for moment in terminal.paints():
+                if shown == heading != (heading := terminal.screen.display[ROWS[0][0] - 1]):
+                    seconds |= {name: moment - sent for name in SORTS if f"{name}▲" in heading}
+        if not {"▲", "▼"} & set(heading):
+            break
+    return seconds
+
+
+def echo_while_sorting(terminal):
+    """Seconds until a letter is echoed that is typed just after asking for a sort by topic."""
+    while "Topic▲" not in terminal.text:
+        terminal.send("o")
+        list(terminal.paints(0.5))
+    terminal.send("O/")
+    list(terminal.paints(0.02))
+    return latency(terminal, "c", (range(2, 3), ROWS[1]))
+
+
+def measure(versions):
+    browse = [(version.command("browse", "--all"), version.env) for version in versions]
+    empty = [sys.executable, "-c", EMPTY_APP.format(widgets=STOCK_WIDGETS)], os.environ
+    old, new, stock = first_paints([*browse, empty])
+    print(f"first rows: {new:.3f} s, {old / new:.2f} times faster than 0.1.0,", end=" ")
+    print(f"{new / stock:.2f} times the time of an empty app with a stock widget for each pane")
+    with ExitStack() as stack:
+        both = [stack.enter_context(Terminal(command, SIZE, env=env)) for command, env in browse]
+        for terminal in both:
+            terminal.until("context ━", seconds=120)  # the token meter, which is the last to fill
+            list(terminal.paints(2))
+        typed = [[], []]
+        for query in QUERIES * TYPINGS:
+            for times, terminal in zip(typed, both, strict=True):
+                times += typing(terminal, [query])
+        compare("key press to painted rows", *typed)
+        moves = [[latency(terminal, "j", DETAIL) for terminal in both] for _ in range(MOVES)]
+        compare("cursor move to painted detail", *zip(*moves, strict=True))
+        old, new = (resident_megabytes(terminal.process.pid) for terminal in both)
+        print(f"resident memory: {new:.0f} MB, and {old:.0f} MB for 0.1.0")
+        for query in ("", "cache", "rollback"):
+            old, new = (sorting(terminal, query) for terminal in both)
+            for name in (name for name in new if name in old):
+                faster = f"{old[name] / new[name]:.1f} times faster"
+                print(f"sorting {query!r} by {name}: {new[name] * 1000:.0f} ms, {faster}")
+        old, new = (echo_while_sorting(terminal) * 1000 for terminal in both)
+        print(f"echo of a key during a sort: {new:.0f} ms, and {old:.0f} ms for 0.1.0")
 
 
 if __name__ == "__main__":
-    main()
+    given = corpus.argument(__doc__)
+    with throwaway_home() as home:
+        os.chdir(home)
+        measure(corpus.both_versions(given, home))

@@ -1,17 +1,15 @@
-"""Search, summary, lists and stats against the plain SQL that specwright runs on the same file.
+"""The server's start and searches against release 0.1.0, and reads against specwright's plain SQL.
 
-    python -m tests.benchmarks.bench_speed STORE...
+    python -m tests.benchmarks.bench_speed ENTRIES | STORE | FOLDER
 
-Each STORE is one that make_corpus.py wrote, and is copied first. Needs Linux.
+corpus.py explains the argument. Needs Linux.
 """
 
 import json
 import random
 import re
-import shutil
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -19,17 +17,18 @@ from statistics import geometric_mean, mean, median
 
 from recall.context.summary import summarize
 from recall.model.view import EVERYTHING, Filters, Scope, View
-from recall.search.indexer import catch_up
 from recall.store import entries, stats
 from recall.store.opening import open_store
 from recall.text.terms import STOP_WORDS
+from tests.benchmarks import corpus
 from tests.search.reference import Exhaustive
-from tests.support import RECALL, throwaway_home
+from tests.support import throwaway_home
 
 # The baseline's time grows with the hits and ours hardly does, so the choice of words matters.
 COMMONEST = (20, 50)
 EACH_KIND = 20
 ROUNDS = 5
+STARTS = 7
 MOST_RANKED_PLAINLY = 100_000  # the exhaustive ranking of a million takes gigabytes
 SEARCH = """
     SELECT e.*, rank FROM memory_fts JOIN memory_entries e ON e.id = memory_fts.rowid
@@ -62,14 +61,16 @@ STATS = (
 class Server:
     """`recall mcp` behind a pipe. Plain JSON-RPC, so that no client library's time is counted."""
 
-    def __init__(self, store):
-        command = [*RECALL, "--db", str(store), "mcp"]
-        self.process = subprocess.Popen(
-            command, bufsize=1 << 17, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
+    def __init__(self, version):
+        self.started = time.perf_counter()
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 1 << 17}
+        self.process = subprocess.Popen(version.command("mcp"), env=version.env, **pipes)
         client = {"name": "benchmark", "version": "1"}
         self._ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self.first_answer = time.perf_counter() - self.started
         self._send({"method": "notifications/initialized"})
+        self._ask("tools/list")
+        self.listed = time.perf_counter() - self.started
 
     def search(self, query):
         """The whole reply, as it arrived."""
@@ -120,18 +121,36 @@ def queries_for(plain, commonest=50):
     }
 
 
-def row(what, baseline, ours):
-    print(f"| {what} | {baseline:.2f} | {ours:.2f} | {baseline / ours:.2f} |", flush=True)
+def row(what, baseline, ours, released=None):
+    against_release = f"{released / ours:.2f}" if released else ""
+    print(f"| {what} | {baseline:.2f} | {ours:.2f} | {baseline / ours:.2f} | {against_release} |")
 
 
-def measure_search(plain, server, queries):
+def start_up(version):
+    """Seconds from the start of the process to each of its first three answers."""
+    with closing(Server(version)) as server:
+        ids_in(server.search("rollback"))
+        return server.first_answer, server.listed, time.perf_counter() - server.started
+
+
+def measure_start(versions):
+    rounds = [[start_up(version) for version in versions] for _ in range(STARTS)]
+    for step, name in enumerate(("`initialize`", "`tools/list`", "the first `memory_search`")):
+        old, new = (median(each[side][step] for each in rounds) for side in (0, 1))
+        print(f"From the start to the answer of {name}: {new:.2f} s, {old / new:.2f} times faster")
+
+
+def measure_search(plain, released, server, queries):
     """Returns the ids that each query found."""
     found, means = {}, []
     for kind, asked in queries.items():
-        baseline = [timed(lambda q: plain.execute(SEARCH, [q]).fetchall(), q)[0] for _, q in asked]
-        ours = {query: timed(server.search, query) for query, _ in asked}
-        found |= {query: ids_in(reply) for query, (_, reply) in ours.items()}
-        means.append((geometric_mean(baseline), geometric_mean(ms for ms, _ in ours.values())))
+        times = []
+        for query, for_fts in asked:
+            baseline, _ = timed(lambda q: plain.execute(SEARCH, [q]).fetchall(), for_fts)
+            (ours, reply), (old, _) = timed(server.search, query), timed(released.search, query)
+            found[query] = ids_in(reply)
+            times.append((baseline, ours, old))
+        means.append([*map(geometric_mean, zip(*times, strict=True))])
         row(f"`memory_search`, {kind}", *means[-1])
     row("`memory_search`, geometric mean", *map(geometric_mean, zip(*means, strict=True)))
     return found
@@ -158,29 +177,22 @@ def measure_lists(plain, db):
     compare("stats", STATS, lambda: stats.stats_among(db, Filters()))
 
 
-def measure(original, home):
-    store = shutil.copyfile(original, home / original.name)
-    start = time.perf_counter()
-    with open_store(store) as db, closing(sqlite3.connect(store)) as plain:
-        migrated = time.perf_counter()
-        catch_up(db)
+def measure(old, new):
+    measure_start((old, new))
+    with open_store(new.store) as db, closing(sqlite3.connect(new.store)) as plain:
         size = db.value("SELECT count(*) FROM recall_entries")
-        print(
-            f"\n{size:,} entries: "
-            f"backup and migration {migrated - start:.1f} s, "
-            f"index {time.perf_counter() - migrated:.1f} s, "
-            f"file {original.stat().st_size / 1e6:.0f} MB to {store.stat().st_size / 1e6:.0f} MB"
-            "\n\n| | plain SQL, ms | recall, ms | times faster |\n|---|---|---|---|"
-        )
+        print(f"\n| {size:,} entries | plain SQL, ms | recall, ms | times faster | than 0.1.0 |")
+        print("|---|---|---|---|---|")
         found = {}
         for commonest in COMMONEST:
             print(f"| *from the {commonest} commonest words* |")
-            with closing(Server(store)) as server:
-                server.search("warm up")
-                found |= measure_search(plain, server, queries_for(plain, commonest))
-                megabytes = server.peak_megabytes()
+            with closing(Server(old)) as released, closing(Server(new)) as server:
+                for each in (released, server):
+                    each.search("warm up")
+                found |= measure_search(plain, released, server, queries_for(plain, commonest))
+                before, now = released.peak_megabytes(), server.peak_megabytes()
         measure_lists(plain, db)
-        print(f"\nThe server's peak memory: {megabytes:.0f} MB.")
+        print(f"\nThe server's peak memory: {now:.0f} MB, and {before:.0f} MB for 0.1.0.")
         if size <= MOST_RANKED_PLAINLY:
             measure_agreement(db, found)
 
@@ -196,6 +208,6 @@ def measure_agreement(db, found):
 
 
 if __name__ == "__main__":
-    for path in [Path(argument).resolve() for argument in sys.argv[1:]] or sys.exit(__doc__):
-        with throwaway_home() as folder:
-            measure(path, folder)
+    given = corpus.argument(__doc__)
+    with throwaway_home() as home:
+        measure(*corpus.both_versions(given, home))

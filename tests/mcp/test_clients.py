@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from mcp import types
 
-from recall.mcp.tools import INSTRUCTIONS, TOOLS
+from recall.mcp.handshake import INSTRUCTIONS
+from recall.mcp.tools import TOOLS
 from recall.model.history import Actor, ActorKind
 from recall.model.text import estimate_tokens
 from recall.model.view import EVERYTHING, Filters
@@ -18,7 +20,9 @@ RELEASED_TOKENS = 2_910
 
 def test_the_definitions_stay_small():
     fields = {"name", "description", "input_schema"}
-    listed = (tool.listing().model_dump_json(include=fields) for tool in TOOLS.values())
+    listed = (
+        types.Tool(**tool.listing()).model_dump_json(include=fields) for tool in TOOLS.values()
+    )
     assert sum(map(estimate_tokens, listed)) <= RELEASED_TOKENS
     assert len(INSTRUCTIONS.format(project='"a-project-with-a-long-name"')) <= 250
 

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from recall.inspection.run import TOOL_TOKENS
-from recall.mcp.tools import INSTRUCTIONS, TOOLS
+from recall.mcp.handshake import INSTRUCTIONS
+from recall.mcp.tools import TOOLS
 from recall.model.text import estimate_tokens
 from tests import release
 from tests.real_agents.programs import only, strings_in

@@ -37,16 +37,22 @@ Examples:
 )
 def mcp_command() -> None:
     """Serve the memory tools to an agent over stdio."""
-    import asyncio
-
-    from recall.mcp.server import serve
+    from recall.agents.hooks import working_folder
+    from recall.mcp.handshake import Client
 
     path, config = configured()
     for problem in config.problems:
         notice(problem)
     if sys.stdin.isatty():
         notice("Waiting for an MCP client; 'recall setup AGENT' wires one. Ctrl+D ends this.")
-    asyncio.run(serve(path, config))
+    folder = working_folder()
+    client = Client(folder)  # it answers the first requests while the rest is imported
+
+    import asyncio
+
+    from recall.mcp.server import serve
+
+    asyncio.run(serve(client, path, config, folder))
 
 
 class _Forgiving(click.Command):

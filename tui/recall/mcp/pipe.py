@@ -6,12 +6,11 @@ ends, and keep the process alive after Ctrl+C. These do none of that.
 
 import asyncio
 import json
-import os
-import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
+from recall.mcp.handshake import ANSWERED_ID, Client
 from recall.model.text import storable
 
 _LAST_REPLIES_SECONDS = 30
@@ -20,15 +19,13 @@ _LAST_REPLIES_SECONDS = 30
 class Pipe:
     """Lines in by iteration, lines out by `write` and `flush`. Make it inside the event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._loop = asyncio.get_running_loop()
         self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._unanswered = 0
         self._answered = asyncio.Event()
-        self._output = os.dup(sys.stdout.fileno())
-        # Whatever else prints, a library or a child process, must not reach the client.
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        threading.Thread(target=self._read, args=(os.dup(sys.stdin.fileno()),), daemon=True).start()
+        threading.Thread(target=self._read, daemon=True).start()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         while (line := await self._lines.get()) is not None:
@@ -42,20 +39,17 @@ class Pipe:
 
     async def write(self, line: str) -> None:
         # Blocking is safe: the thread keeps reading, so a client is never stuck in its own write.
-        rest = memoryview(line.encode())
-        with suppress(OSError):  # the client has gone, and its end of input follows
-            while rest:
-                rest = rest[os.write(self._output, rest) :]
+        if ANSWERED_ID not in line or json.loads(line).get("id") != ANSWERED_ID:
+            self._client.send(line)
         self._unanswered -= 1
 
     async def flush(self) -> None:
         self._answered.set()
 
-    def _read(self, descriptor: int) -> None:
+    def _read(self) -> None:
         with suppress(RuntimeError):  # the loop has been closed
-            with suppress(OSError), os.fdopen(descriptor, "rb") as source:
-                for line in source:
-                    self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
+            for line in self._client.lines():
+                self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
             self._loop.call_soon_threadsafe(self._lines.put_nowait, None)
 
     def _count_and_mend(self, line: str) -> str:

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from recall.mcp import conversations, operations
 from recall.mcp.arguments import Arguments
 from recall.mcp.replies import Reply
 from recall.mcp.tools import Tool, ToolKind
@@ -20,6 +22,20 @@ from recall.workspace.session import Session
 _PAUSE_SECONDS = 0.05
 _LONGEST_DELAY_SECONDS = 3.0
 _ACCESS_BATCH = 200
+# Not in tools.py, so that the tools can be listed before any of this is loaded.
+_OPERATIONS: dict[str, Callable[[Workspace, Any], Reply]] = {
+    "memory_store": operations.store,
+    "memory_search": operations.search,
+    "memory_recall": operations.recall,
+    "memory_ask": operations.ask,
+    "memory_list_tags": operations.list_tags,
+    "memory_stats": operations.statistics,
+    "memory_update": operations.update,
+    "memory_link": operations.link,
+    "memory_delete": operations.delete,
+    "conversation_search": conversations.search,
+    "conversation_read": conversations.read,
+}
 
 
 class ToolRunner:
@@ -36,7 +52,7 @@ class ToolRunner:
             asked = asked.model_copy(update={"project_id": session.project.name})
 
         def run(workspace: Workspace) -> Reply:
-            return tool.run(workspace.acting_as(actor), asked)
+            return _OPERATIONS[tool.name](workspace.acting_as(actor), asked)
 
         def run_if_indexed(workspace: Workspace) -> Reply | None:
             return None if find.index_is_behind(workspace) else run(workspace)

@@ -1,7 +1,6 @@
 """The stdio server: the SDK's protocol in front, one session on the store behind."""
 
 import asyncio
-import json
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,12 +10,13 @@ from mcp.server.stdio import stdio_server
 
 from recall import __version__
 from recall.agents.agent import McpClient
-from recall.agents.hooks import is_nested, working_folder
+from recall.agents.hooks import is_nested
 from recall.agents.registry import AGENTS, usual_name
+from recall.mcp.handshake import Client, instructions_for
 from recall.mcp.pipe import Pipe
 from recall.mcp.replies import forms_for
 from recall.mcp.runner import ToolRunner
-from recall.mcp.tools import INSTRUCTIONS, TOOLS
+from recall.mcp.tools import TOOLS
 from recall.model.entry import MAX_NAME
 from recall.model.errors import RecallError
 from recall.model.gates import outgoing
@@ -37,7 +37,7 @@ class Service:
         server: Server[Any] = Server(
             "recall",
             version=__version__,
-            instructions=INSTRUCTIONS.format(project=json.dumps(outgoing(self._folder.name))),
+            instructions=instructions_for(self._folder),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
@@ -57,7 +57,8 @@ class Service:
         return await asyncio.shield(self._opening)
 
     async def _list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.listing() for tool in TOOLS.values()])
+        listed = [types.Tool.model_validate(tool.listing()) for tool in TOOLS.values()]
+        return types.ListToolsResult(tools=listed)
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -88,11 +89,11 @@ def _actor(context: ServerRequestContext[Any]) -> Actor:
     return Actor(ActorKind.AGENT, usual_name(name) or "agent")
 
 
-async def serve(path: Path, config: Config) -> None:
-    """Serve one client on standard input and output until its input ends."""
-    service = Service(path, config, working_folder())
+async def serve(client: Client, path: Path, config: Config, folder: Path) -> None:
+    """Serve one client until its input ends."""
+    service = Service(path, config, folder)
     server = service.server()
-    pipe = cast(Any, Pipe())  # it has what the transport uses of anyio's files
+    pipe = cast(Any, Pipe(client))  # it has what the transport uses of anyio's files
     try:
         async with stdio_server(pipe, pipe) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,22 +1,10 @@
 """The tools on offer, and what an agent is taught about each. Purge is not one of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from mcp import types
-
-from recall.mcp import arguments, conversations, operations
-from recall.mcp.replies import Reply
-from recall.workspace.core import Workspace
-
-# Codex shows the first 250 characters or so, and nothing else until it looks for a tool.
-INSTRUCTIONS = (
-    "Long-term memory; project_id here is {project}. Use memory_search before a decision, "
-    "conversation_search for earlier work, and memory_store for what the code does not show. "
-    "If a memory and the code disagree, trust the code."
-)
+from recall.mcp import arguments
 
 
 class ToolKind(Enum):
@@ -35,25 +23,25 @@ class Tool:
     title: str
     kind: ToolKind
     arguments: type[arguments.Arguments]
-    run: Callable[[Workspace, Any], Reply]
     description: str
 
     @property
     def writes(self) -> bool:
         return self.kind in (ToolKind.ADDS, ToolKind.OVERWRITES)
 
-    def listing(self) -> types.Tool:
-        return types.Tool(
-            name=self.name,
-            title=self.title,
-            description=self.description,
-            input_schema=self.arguments.input_schema(),
-            annotations=types.ToolAnnotations(
-                read_only_hint=not self.writes,
-                destructive_hint=self.kind is ToolKind.OVERWRITES,
-                open_world_hint=False,
-            ),
-        )
+    def listing(self) -> dict[str, Any]:
+        """Describe the tool as the protocol does."""
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": self.arguments.input_schema(),
+            "annotations": {
+                "readOnlyHint": not self.writes,
+                "destructiveHint": self.kind is ToolKind.OVERWRITES,
+                "openWorldHint": False,
+            },
+        }
 
 
 _ALL = (
@@ -62,7 +50,6 @@ _ALL = (
         "Store a memory",
         ToolKind.ADDS,
         arguments.StoreArguments,
-        operations.store,
         "Save one fact for later conversations.\n"
         "Save: a decision and its reason, a stated preference, the cause of a hard bug, a "
         "constraint that the code does not show.\n"
@@ -75,7 +62,6 @@ _ALL = (
         "Search memories",
         ToolKind.SEARCHES,
         arguments.SearchArguments,
-        operations.search,
         "Search memories, best first. Use it before a design decision, for an error that may be "
         "known, and when the user refers to earlier work. A partial hit lacks some words, a "
         "superseded one was replaced, and memory_recall has the rest of a truncated one.",
@@ -85,7 +71,6 @@ _ALL = (
         "Recall memories",
         ToolKind.READS,
         arguments.RecallArguments,
-        operations.recall,
         "Fetch a memory by id, or list memories, newest first. If you have no Memory Context, "
         "start with format context and your project_id.",
     ),
@@ -94,7 +79,6 @@ _ALL = (
         "Ask about the project",
         ToolKind.ANSWERS,
         arguments.AskArguments,
-        operations.ask,
         "Answer a question from a project's memory, docs and history, with any conflict with the "
         "code. Prefer it to memory_search when you will rely on the answer.",
     ),
@@ -103,7 +87,6 @@ _ALL = (
         "List tags",
         ToolKind.READS,
         arguments.ScopedArguments,
-        operations.list_tags,
         "List the tags in use.",
     ),
     Tool(
@@ -111,7 +94,6 @@ _ALL = (
         "Memory statistics",
         ToolKind.READS,
         arguments.ScopedArguments,
-        operations.statistics,
         "Count the memories.",
     ),
     Tool(
@@ -119,7 +101,6 @@ _ALL = (
         "Update a memory",
         ToolKind.OVERWRITES,
         arguments.UpdateArguments,
-        operations.update,
         "Correct a memory. Each field given is replaced whole; an empty text clears it. For a "
         "changed decision, store the new one and link it with supersedes.",
     ),
@@ -128,7 +109,6 @@ _ALL = (
         "Link two memories",
         ToolKind.ADDS,
         arguments.LinkArguments,
-        operations.link,
         "Link two memories: source relation_type target. A superseded target leaves the context.",
     ),
     Tool(
@@ -136,7 +116,6 @@ _ALL = (
         "Archive or delete a memory",
         ToolKind.OVERWRITES,
         arguments.DeleteArguments,
-        operations.delete,
         "Archive a memory that no longer holds. Only the user can erase a leaked secret, with "
         "`recall purge ID`.",
     ),
@@ -145,7 +124,6 @@ _ALL = (
         "Search past conversations",
         ToolKind.ANSWERS,
         arguments.ConversationSearchArguments,
-        conversations.search,
         "Search past conversations with any coding agent. Use it when the user refers to one, or "
         "to learn why a file was changed.",
     ),
@@ -154,7 +132,6 @@ _ALL = (
         "Read a past conversation",
         ToolKind.ANSWERS,
         arguments.ConversationReadArguments,
-        conversations.read,
         "Read one page of a past conversation.",
     ),
 )
