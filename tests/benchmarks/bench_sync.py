@@ -5,19 +5,14 @@ python -m tests.benchmarks.bench_sync [--files N] [--records N]
 
 import argparse
 import json
-import os
 import random
-import sqlite3
-import subprocess
 import sys
 import tempfile
-import threading
 import time
-from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
-from tests.support import RECALL, isolated_environment
+from tests.benchmarks.costs import longest_lock, measure
+from tests.support import RECALL
 
 _WALK = """
 import os, sys, time
@@ -28,31 +23,6 @@ for folder, _, names in os.walk(sys.argv[1]):
 print(time.perf_counter() - started)
 """
 _REPEATS = 5
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
-    output: str
-
-
-def measure(command, home):
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)),
-            cwd=home,
-            env=isolated_environment(home),
-            stdout=output,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds, child.returncode = time.perf_counter() - started, status
-        assert status == 0, command
-        output.seek(0)
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes, output.read().strip())
 
 
 def quickest(command, home):
@@ -88,30 +58,6 @@ def write_graph(path, count):
                 record = {"type": "relation", "from": f"Thing {number - 1}", "relationType": "USES"}
                 record["to"] = f"Thing {generator.randrange(count // 5) * 5}"
             file.write(json.dumps(record) + "\n")
-
-
-def longest_lock(store, work):
-    """Run `work` while another connection tries for the write lock every millisecond."""
-    longest, done = 0.0, threading.Event()
-
-    def probe():
-        nonlocal longest
-        with closing(sqlite3.connect(store, timeout=0, isolation_level=None)) as other:
-            free_at = time.perf_counter()
-            while not done.wait(0.001):
-                try:
-                    other.executescript("BEGIN IMMEDIATE; ROLLBACK")
-                    free_at = time.perf_counter()
-                except sqlite3.OperationalError:
-                    longest = max(longest, time.perf_counter() - free_at)
-
-    thread = threading.Thread(target=probe)
-    thread.start()
-    try:
-        return work(), longest
-    finally:
-        done.set()
-        thread.join()
 
 
 def bench_markdown(home, files):

@@ -2,8 +2,9 @@
 
 import random
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -12,7 +13,8 @@ from recall.model.progress import Progress
 from recall.model.view import Filters, Scope, View
 from recall.search import indexer
 from recall.search.engine import search
-from recall.store import index, links, metadata, writing
+from recall.search.index_format import TokenCache, encode_entries, index_faults
+from recall.store import index, links, metadata, turns, writing
 from recall.store.opening import open_store
 from tests.support import add
 
@@ -126,3 +128,77 @@ def test_a_connection_that_keeps_searching_sees_what_a_new_one_does(db):
             for view in views:
                 kept, anew = (search(each, view, 99, wait=False) for each in (db, fresh))
                 assert kept.hits == anew.hits, (round_number, view)
+
+
+class _Stop(Exception):
+    pass
+
+
+@pytest.fixture
+def short_turns(monkeypatch):
+    """Make every turn of a batch as short as can be. Return what is called between two."""
+    between = []
+    monkeypatch.setattr(turns, "_HOLD_SECONDS", 0)
+    monkeypatch.setattr(index, "_ROWS_AT_ONCE", 20)
+    monkeypatch.setattr(index, "_PHRASES_AT_ONCE", 1_000)
+    monkeypatch.setattr(turns, "give_way", lambda _db: between and between.pop(0)())
+    return between
+
+
+def _add_notes(db, number):
+    with db.transaction():
+        db.executemany(
+            "INSERT INTO memory_entries(topic, summary) VALUES (?, ?)",
+            [(f"note {n}", f"before word{n}x") for n in range(number)],
+        )
+
+
+@pytest.mark.parametrize("turn", range(0, 16, 3))
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_a_batch_that_is_stopped_or_overtaken_in_any_turn_loses_nothing(
+    db, short_turns, turn, is_killed
+):
+    def interfere():
+        if is_killed:
+            raise _Stop
+        with open_store(db.path) as other:
+            indexer.catch_up(other)
+
+    _add_notes(db, 50)
+    short_turns += [lambda: None] * turn + [interfere]
+    with suppress(_Stop):
+        indexer.index_some(db)
+    assert not short_turns
+    indexer.catch_up(db)
+    assert (index.pending_count(db), index_faults(db)) == (0, [])
+    assert len(index.words_starting(db, "word")) == 50
+    assert [search(db, View(f'"before word{n}x"')).total for n in range(50)] == [1] * 50
+
+
+def test_a_text_that_was_indexed_and_edited_since_it_was_read_still_waits(db):
+    _add_notes(db, 1)
+    seen, pending = index.state(db), index.read_pending(db, 1, 100)
+    db.execute("DELETE FROM recall_pending")  # the last turn of another process's batch
+    writing.update(db, USER, 1, {"summary": "afterwards"})
+    assert index.append(db, seen, {1: pending[0].mark}, encode_entries(pending, 0, TokenCache()))
+    assert search(db, View("afterwards")).total == 1
+
+
+@pytest.mark.parametrize("has_second_process", [True, False])
+def test_a_backlog_is_indexed_in_blocks_while_entries_change(
+    large, monkeypatch, has_second_process
+):
+    def edit(progress):
+        if progress.done and not edited:
+            edited.append(writing.update(large, USER, 3, {"summary": "afterwards"}))
+            writing.delete(large, USER, [4])
+
+    edited = []
+    monkeypatch.setattr(index, "IN_MEMORY", 0)
+    if not has_second_process:
+        monkeypatch.setattr(sys, "executable", str(large.path.with_name("no-python")))
+    indexer.catch_up(large, Progress(edit))
+    assert edited
+    assert large.column("SELECT first_slot FROM recall_slots")[:2] == [0, index.BLOCK_SLOTS]
+    assert search(large, View('"shared words"')).total == MANY - 2
+    assert search(large, View("afterwards")).total == 1

@@ -13,9 +13,9 @@ A change to these bytes needs a migration that resets the index.
 import zlib
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from recall.model.text import count
 from recall.search.holders import IN_TOPIC, SLOT_SHIFT
 from recall.store import index, integrity
 from recall.store.connection import Database
-from recall.store.index import UnindexedEntry
+from recall.store.index import IndexBatch, UnindexedEntry
 from recall.text.terms import (
     ATOM,
     LONGEST_WORD,
@@ -56,12 +56,16 @@ WEIGHT_MASK = 0x7F
 WEIGHT_STEPS = 8
 
 _FIELDS = _TOPIC, _TAGS, _SUMMARY, _DETAILS = range(4)
+_FIELD_BITS, _FIELD_MASK = 2, 3
 _FIELD_WEIGHTS = np.array([1.0, 2.0, 1.0, 0.5])
+_FIELD_STEPS = (_FIELD_WEIGHTS * WEIGHT_STEPS).astype(np.uint8)
 # Long details neither win by repeating a word nor drown a hit in the summary.
-_MAX_DETAILS_WEIGHT = 2.5
+_MAX_IN_DETAILS = 5
 _MAX_DETAILS_LENGTH = 300
 
 SHORT_PREFIX = 2  # prefixes up to this length are terms of their own; longer ones are looked up
+_TOKENS_AT_ONCE = 8_192  # so that the arrays stay in the processor's cache
+_END_OF_TEXT = " "  # which no split at spaces can give
 _AROUND_WORDS = "\"'`.,:;!?*=|/()[]{}<>"  # none of these starts or ends a word
 
 
@@ -85,18 +89,11 @@ def part_term(term: str) -> str:
 
 def topic_key(topic: str) -> int:
     """Hash a topic, ignoring case, accents and punctuation."""
-    words = (fold(atom) for each in compounds(topic) for atom in ATOM.findall(each) or [each])
+    if topic.isascii() and topic.replace(" ", "").isalnum():
+        words = topic.lower().split()
+    else:
+        words = [fold(atom) for each in compounds(topic) for atom in ATOM.findall(each) or [each]]
     return zlib.crc32(" ".join(words).encode("utf-8", "replace"))
-
-
-@dataclass(frozen=True, slots=True)
-class IndexBatch:
-    """Entries in the form that is appended to the index."""
-
-    records: bytes
-    postings: dict[str, bytes]  # by term
-    words: dict[str, str]  # the term of each word that is new to the vocabulary
-    sequences: list[str]  # for each slot, its terms in order
 
 
 class _TermNumbers(dict[str, int]):
@@ -112,12 +109,15 @@ class TokenCache(dict[str, int]):
     """
 
     def __init__(self) -> None:
-        self.sequences: list[str] = []  # each token's terms in order, for phrases
-        self.lengths = array("i")
+        # Token 0 ends a text. "#" is no word's term, so no phrase runs on into the next field.
+        self[_END_OF_TEXT] = 0
+        # Each token's terms in order, for phrases, as UTF-8.
+        self.sequences, self.sequence_edges = bytearray(b" #"), array("i", [0, 2])
+        self.lengths = array("i", [0])
         self.terms = _TermNumbers()
         # Token n's terms are those numbered in term_numbers[term_edges[n] : term_edges[n + 1]].
-        self.term_numbers, self.term_edges = array("i"), array("i", [0])
-        self.unsaved_words: dict[str, str] = {}
+        self.term_numbers, self.term_edges = array("i"), array("i", [0, 0])
+        self.new_words: dict[str, str] = {}
         self._atoms: dict[str, _Atom] = {}
 
     def __missing__(self, text: str) -> int:
@@ -143,7 +143,8 @@ class TokenCache(dict[str, int]):
                 numbers.append(self.terms[self._add_word(fold(compound), prefixes)])
         numbers.extend(prefixes)
         self.term_edges.append(len(numbers))
-        self.sequences.append(" ".join(sequence))
+        self.sequences += " ".join(["", *sequence]).encode()
+        self.sequence_edges.append(len(self.sequences))
         self.lengths.append(len(sequence))
         return len(self.lengths) - 1
 
@@ -160,7 +161,7 @@ class TokenCache(dict[str, int]):
         """Put a word in the vocabulary and its short prefixes in `prefixes`. Return its term."""
         prefixes.add(self.terms[prefix_term(word[:1])])
         prefixes.add(self.terms[prefix_term(word[:SHORT_PREFIX])])
-        self.unsaved_words[word[:LONGEST_WORD]] = term = stem(word)
+        self.new_words[word[:LONGEST_WORD]] = term = stem(word)
         return term
 
 
@@ -168,24 +169,45 @@ def encode_entries(
     entries: Sequence[UnindexedEntry], first_slot: int, tokens: TokenCache
 ) -> IndexBatch:
     """Encode entries for the slots from `first_slot` on."""
-    number_of, sequence_of = tokens.__getitem__, tokens.sequences.__getitem__
-    texts = [
-        list(map(number_of, text.split())) if text else []
-        for entry in entries
-        for text in (entry.topic or "", " ".join(entry.tags), entry.summary, entry.details)
-    ]
+    numbers = array("I")
+    for entry in entries:
+        words: list[str] = []
+        for text in (entry.topic or "", entry.tags, entry.summary, entry.details):
+            words += text.split()
+            words.append(_END_OF_TEXT)
+        numbers.fromlist(list(itemgetter(*words)(tokens)))  # quicker than `map`
     # For each occurrence of a token: which token, and in which text (entry * 4 + field).
-    token_at = np.fromiter(chain.from_iterable(texts), np.intp)
-    text_at = np.repeat(np.arange(len(texts)), list(map(len, texts)))
-    lengths = np.bincount(text_at, np.array(tokens.lengths)[token_at], len(texts))
-    lines = [" ".join(filter(None, map(sequence_of, text))) if text else "" for text in texts]
+    token_at = np.frombuffer(numbers, np.uintc).astype(np.intp)
+    ends = np.flatnonzero(token_at == 0)
+    text_at = np.repeat(np.arange(len(ends), dtype=np.uint32), np.diff(ends, prepend=-1))
+    lengths = np.diff(np.array(tokens.lengths).take(token_at).cumsum()[ends], prepend=0)
+    words_now, tokens.new_words = tokens.new_words, {}
     return IndexBatch(
         _encode_records(entries, lengths.reshape(-1, len(_FIELDS))).tobytes(),
-        _encode_postings(tokens, token_at, text_at, len(entries), first_slot),
-        tokens.unsaved_words,
-        # "#" is no word's term, so no phrase runs from one field into the next.
-        [" # ".join(lines[at : at + len(_FIELDS)]) for at in range(0, len(lines), len(_FIELDS))],
+        _encode_postings(tokens, token_at, text_at, first_slot),
+        words_now,
+        _sequences(tokens, token_at, ends[len(_FIELDS) - 1 :: len(_FIELDS)]),
     )
+
+
+def _sequences(tokens: TokenCache, token_at: NDArray[np.intp], ends: NDArray[np.intp]) -> list[str]:
+    spelt, sizes = _expand(np.array(tokens.sequences), tokens.sequence_edges, token_at)
+    data, edges = spelt.tobytes(), [0, *sizes.cumsum()[ends].tolist()]
+    return [data[start:end].decode() for start, end in pairwise(edges)]
+
+
+def _expand(
+    values: NDArray[Any], edges: Sequence[int], token_at: NDArray[np.intp]
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Put `values[edges[n] : edges[n + 1]]` for each token n. Also give the size of each."""
+    bounds = np.array(edges, np.intp)
+    sizes, found = np.diff(bounds).take(token_at), []
+    for at in range(0, len(token_at), _TOKENS_AT_ONCE):
+        some = sizes[at : at + _TOKENS_AT_ONCE]
+        places = np.repeat(bounds[1:].take(token_at[at : at + len(some)]) - some.cumsum(), some)
+        places += np.arange(len(places))
+        found.append(values.take(places))
+    return np.concatenate(found), sizes
 
 
 def _encode_records(
@@ -204,39 +226,42 @@ def _encode_records(
 
 
 def _encode_postings(
-    tokens: TokenCache,
-    token_at: NDArray[np.intp],
-    text_at: NDArray[np.intp],
-    entries: int,
-    first_slot: int,
+    tokens: TokenCache, token_at: NDArray[np.intp], text_at: NDArray[np.uint32], first_slot: int
 ) -> dict[str, bytes]:
-    # Replace each occurrence of a token by that token's terms.
-    term_edges = np.array(tokens.term_edges, np.intp)
-    repeats = np.diff(term_edges)[token_at]
-    if not repeats.any():
+    # Each occurrence of a term becomes one number: that of the term, then that of its text.
+    text_bits = int(text_at[-1]).bit_length()
+    kind = np.uint32 if len(tokens.terms) << text_bits <= 2**32 else np.uint64
+    shifted = np.left_shift(np.array(tokens.term_numbers, kind), text_bits)
+    keys, repeats = _expand(shifted, tokens.term_edges, token_at)
+    keys |= np.repeat(text_at, repeats)
+    keys.sort()
+    if not len(keys):
         return {}
-    shifts = term_edges[token_at] - (repeats.cumsum() - repeats)
-    term_numbers = np.array(tokens.term_numbers, np.intp)
-    term_at = term_numbers[np.repeat(shifts, repeats) + np.arange(repeats.sum())]
-
-    # Count each term in each field of each entry.
-    texts = entries * len(_FIELDS)
-    keys, counts = np.unique(term_at * texts + np.repeat(text_at, repeats), return_counts=True)
-    pairs, fields = np.divmod(keys, len(_FIELDS))
-    weights = counts * _FIELD_WEIGHTS[fields]
-    np.minimum(weights, _MAX_DETAILS_WEIGHT, out=weights, where=fields == _DETAILS)
+    fields = keys.astype(np.uint8) & _FIELD_MASK
+    steps = _FIELD_STEPS.take(fields)
+    is_repeated = keys[_MAX_IN_DETAILS:] == keys[:-_MAX_IN_DETAILS]
+    steps[_MAX_IN_DETAILS:] *= ~is_repeated | (fields[_MAX_IN_DETAILS:] != _DETAILS)
 
     # Sum the fields into one posting for each term and entry, then cut the bytes by term.
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    terms, places = np.divmod(pairs[starts], entries)
-    steps = np.minimum(np.add.reduceat(weights, starts) * WEIGHT_STEPS, WEIGHT_MASK).astype(int)
-    packed = (places + first_slot) << SLOT_SHIFT | (fields[starts] == _TOPIC) * IN_TOPIC | steps
-    data = packed.astype(POSTING).tobytes()
-    firsts = np.flatnonzero(np.diff(terms, prepend=-1))
+    keys >>= _FIELD_BITS
+    starts = _run_starts(keys)
+    keys, entry_bits = keys.take(starts), text_bits - _FIELD_BITS
+    packed = ((keys & (1 << entry_bits) - 1).astype(POSTING) + first_slot) << SLOT_SHIFT
+    sums = steps.cumsum(dtype=POSTING)
+    before = sums.take(starts) - steps.take(starts)
+    packed |= np.minimum(np.diff(before, append=sums[-1:]), WEIGHT_MASK)
+    packed |= (fields.take(starts) == _TOPIC) * np.uint8(IN_TOPIC)
+    data = packed.astype(POSTING, copy=False).tobytes()
+    keys >>= entry_bits
+    firsts = _run_starts(keys)
     edges = [*(firsts * POSTING.itemsize).tolist(), len(data)]
     blobs = map(data.__getitem__, map(slice, edges, edges[1:]))
     names = list(tokens.terms)
-    return dict(zip(map(names.__getitem__, terms[firsts].tolist()), blobs, strict=True))
+    return dict(zip(map(names.__getitem__, keys[firsts].tolist()), blobs, strict=True))
+
+
+def _run_starts(values: NDArray[Any]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
 
 
 def index_faults(db: Database) -> list[str]:

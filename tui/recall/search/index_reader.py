@@ -21,12 +21,12 @@ from recall.search.index_format import (
     DELETED,
     POSTING,
     RECORD,
-    IndexBatch,
     TokenCache,
     encode_entries,
 )
 from recall.store import entries, index, links, metadata, projects
 from recall.store.connection import Database
+from recall.store.index import IndexBatch
 
 Slots = NDArray[np.intp]
 Ids = NDArray[np.int64]  # of entries
@@ -147,7 +147,7 @@ class IndexReader:
         mask = self.table.mask_of(parse_integers(index.phrase_slots_csv(self._db, phrases)))
         needles = [f" {terms}" if is_prefix else f" {terms} " for terms, is_prefix in phrases]
         for slot, sequence in enumerate(self._unsaved.sequences, self._saved_slots):
-            mask[slot] = any(needle in f" {sequence} " for needle in needles)
+            mask[slot] = any(needle in f"{sequence} " for needle in needles)
         return mask
 
 

@@ -1,38 +1,60 @@
 """Bring the search index up to date, one short transaction at a time."""
 
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from recall.model.errors import StoreError
 from recall.model.progress import Progress
 from recall.model.view import Archived, Filters
 from recall.store import entries, index, vectors
 from recall.store.connection import Database
+from recall.store.index import IndexBatch, UnindexedEntry
+from recall.store.opening import connect_as
+from recall.store.turns import chunks
 
 if TYPE_CHECKING:
     from recall.search.index_format import TokenCache
 
 _SPARE_SLOTS = 10_000  # outdated slots that are tolerated beyond one for each entry
-# Other programs wait for the write lock, so a batch is sized to hold it for about this long.
-_LOCK_SECONDS = 0.12
-_MIN_CHARACTERS, _MAX_CHARACTERS = 200_000, 1_000_000
+# A batch costs a row for each of its terms, so large ones are much cheaper. But the first results
+# should come soon, and a batch is lost if another process is quicker.
+_MIN_CHARACTERS, _MAX_CHARACTERS = 200_000, 1_200_000
 _MAX_ENTRIES = 2_048
+# A backlog of more than a block is encoded in a second process, a block at a time. Where
+# entries are longer than this, it takes fewer of them.
+_ENTRY_BYTES = 1_000
 _MAX_CACHED_TOKENS = 60_000
 
 
-class _IndexerState:
-    """The batch size and the token cache, which a connection keeps between batches."""
+class _Encoder:
+    """Encodes one batch after another. A word comes only with the first, so none may be lost."""
 
-    def __init__(self) -> None:
-        self.characters = _MIN_CHARACTERS
-        self.epoch = -1
-        self.tokens: TokenCache | None = None
+    tokens: "TokenCache | None" = None
 
-    def resize_batch(self, seconds: float) -> None:
-        wanted = self.characters * min(_LOCK_SECONDS / max(seconds, 1e-6), 1.1)
-        self.characters = int(min(max(wanted, _MIN_CHARACTERS), _MAX_CHARACTERS))
+    def encode(self, pending: list[UnindexedEntry], slot: int) -> tuple[dict[int, int], IndexBatch]:
+        from recall.search.index_format import TokenCache, encode_entries
+
+        if self.tokens is None or len(self.tokens.lengths) > _MAX_CACHED_TOKENS:
+            self.tokens = TokenCache()
+        marks = {entry.entry_id: entry.mark for entry in pending}
+        return marks, encode_entries(pending, slot, self.tokens)
+
+
+class _Kept:
+    """What a connection keeps from one batch to the next, while it is the one that indexes."""
+
+    encoder: _Encoder | None = None
+    epoch = -1
+
+
+class _Block(NamedTuple):
+    newest_id: int
+    entries: int
+    first_slot: int
 
 
 def index_some(db: Database) -> int:
@@ -41,7 +63,7 @@ def index_some(db: Database) -> int:
         return 0
     if index.state(db).has_pending:
         _reset_if_mostly_outdated(db)
-        index_batch(db, None)
+        index_batch(db, None, in_turns=True)
         return index.pending_count(db) or (vectors.missing_count(db) if vectors.model(db) else 0)
     if vectors.model(db):
         from recall.search.semantic import embed_some
@@ -57,15 +79,59 @@ def catch_up(db: Database, progress: Progress | None = None) -> None:
     with suppress(StoreError):
         _reset_if_mostly_outdated(db, wait=0)
     total = left = index.pending_count(db)
-    while left > index.IN_MEMORY:
-        if progress:
-            progress.report(max(total - left, 0), total)
-        index_batch(db, None)
-        left = index.pending_count(db)
+    with closing(_index_backlog(db, total)) as batches:
+        while left > index.IN_MEMORY:
+            if progress:
+                progress.report(max(total - left, 0), total)
+            next(batches)
+            left = index.pending_count(db)
     with suppress(StoreError):
         for _ in range(left):
             if not index_batch(db, 0):
                 break
+
+
+def _index_backlog(db: Database, waiting: int) -> Generator[None, None, None]:
+    """Index one more batch whenever asked."""
+    if waiting > index.BLOCK_SLOTS:
+        yield from _index_blocks(db)
+    while True:
+        index_batch(db, None, in_turns=True)
+        yield
+
+
+def _index_blocks(db: Database) -> Iterator[None]:
+    """Write what a second process reads and encodes, until another indexer gets in between."""
+    from recall.system.side_process import map_aside
+
+    index.widen_cache(db)
+    index.clear_leftovers(db)
+    with db.snapshot():
+        seen = index.state(db)
+        blocks = list(_blocks(db, seen.slots))
+    work = partial(_encode_block, db.file, _Encoder())
+    with closing(map_aside(work, blocks, ahead=1)) as encoded:
+        for block, found in zip(blocks, encoded, strict=True):
+            if not (found and index.append(db, seen._replace(slots=block.first_slot), *found)):
+                return
+            yield
+
+
+def _blocks(db: Database, slot: int) -> Iterator[_Block]:
+    sizes = index.pending_sizes(db)
+    for rows in chunks(
+        sizes, index.BLOCK_SLOTS * _ENTRY_BYTES, lambda row: max(row[1], _ENTRY_BYTES)
+    ):
+        yield _Block(rows[0][0], len(rows), slot)
+        slot += len(rows)
+
+
+def _encode_block(
+    file: Path, encoder: _Encoder, block: _Block
+) -> tuple[dict[int, int], IndexBatch] | None:
+    with closing(connect_as(Database, file, "mode=ro", 30)) as db:
+        pending = index.read_pending(db, block.entries, sys.maxsize, block.newest_id)
+    return encoder.encode(pending, block.first_slot) if pending else None
 
 
 def _can_save(db: Database) -> bool:
@@ -81,35 +147,29 @@ def _reset_if_mostly_outdated(db: Database, wait: float | None = None) -> None:
 def index_batch(
     db: Database,
     wait: float | None,
-    read_pending: Callable[[Database, int, int], list[index.UnindexedEntry]] = index.read_pending,
+    read_pending: Callable[[Database, int, int], list[UnindexedEntry]] = index.read_pending,
     more_to_come: bool = False,
+    in_turns: bool = False,
 ) -> bool:
-    """Append one batch of waiting texts to a file's index. Return False if there were none."""
-    from recall.search.index_format import TokenCache, encode_entries
+    """Append one batch of waiting texts to a file's index. Return False if there were none.
 
-    state = db.attached(_IndexerState)
+    `in_turns` is for the store, whose write lock agents wait for.
+    """
+    kept = db.attached(_Kept)
     with db.snapshot():
         seen = index.state(db)
-        pending = read_pending(db, _MAX_ENTRIES, state.characters)
+        size = _MAX_CHARACTERS if kept.encoder and wait is None else _MIN_CHARACTERS
+        pending = read_pending(db, _MAX_ENTRIES, size)
     if not pending:
         return False
-    if (
-        state.tokens is None
-        or state.epoch != seen.epoch
-        or len(state.tokens.lengths) > _MAX_CACHED_TOKENS
-    ):
-        state.epoch, state.tokens = seen.epoch, TokenCache()
-    batch = encode_entries(pending, seen.slots, state.tokens)
-    postings, words = sorted(batch.postings.items()), sorted(batch.words.items())
     index.widen_cache(db)
     index.clear_leftovers(db, wait)
-    with db.transaction(wait, derived=True):
-        if index.state(db)[:2] != seen[:2]:
-            return True  # another process got there first
-        start = time.perf_counter()
-        index.append(db, pending, batch.records, postings, words, batch.sequences)
-        state.resize_batch(time.perf_counter() - start)
-    state.tokens.unsaved_words.clear()
-    if not (more_to_come or index.state(db).has_pending):
-        state.tokens = None  # give the memory back
+    # What the encoder knows is handed back only once it is saved.
+    known, kept.encoder = kept.encoder if kept.epoch == seen.epoch else None, None
+    encoder = known or _Encoder()
+    marks, batch = encoder.encode(pending, seen.slots)
+    with nullcontext() if in_turns else db.transaction(wait, derived=True):
+        is_saved = index.append(db, seen, marks, batch, wait)
+    if is_saved and (more_to_come or index.state(db).has_pending):
+        kept.encoder, kept.epoch = encoder, seen.epoch
     return True

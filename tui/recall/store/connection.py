@@ -1,6 +1,7 @@
 """A connection to the store, its transactions, and SQLite's errors in plain words."""
 
 import json
+import os
 import re
 import sqlite3
 import time
@@ -53,6 +54,11 @@ class Database(sqlite3.Connection):
         self._writing = self._has_written = False
         self._watch: FileWatch | None = None
         self._attached: dict[Callable[[], Any], Any] = {}
+
+    @property
+    def file(self) -> Path:
+        """The file that is open, which for a private copy is not `path`."""
+        return Path(os.fsdecode(self.value("SELECT CAST(file AS BLOB) FROM pragma_database_list")))
 
     def rows(self, sql: str, *arguments: object) -> list[Any]:
         """Run a query and return all of its rows."""

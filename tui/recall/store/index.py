@@ -1,17 +1,19 @@
 """The tables of the search index. `recall.search` decides what their bytes mean."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from recall.store.connection import Database, json_list
-from recall.store.turns import delete_some, give_way, take_turns
+from recall.store.connection import IN_LIST, Database, json_list
+from recall.store.turns import chunks, delete_some, give_way, take_turns
 
 # A term's postings are one blob for each block of slots, so an append rewrites only a little.
 BLOCK_SLOTS = 8192
 # Up to this many waiting entries are analysed in memory, so a search needs no write lock.
 IN_MEMORY = 500
+_ROWS_AT_ONCE = 2_000
+_PHRASES_AT_ONCE, _ROW_SIZE = 200_000, 100  # in characters
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -32,10 +34,19 @@ class UnindexedEntry(NamedTuple):
     topic: str | None
     summary: str
     details: str
-    tags: list[str]
+    tags: str
     level: int
     created: int
     updated: int
+
+
+class IndexBatch(NamedTuple):
+    """Entries in the form that is appended to the index."""
+
+    records: bytes
+    postings: dict[str, bytes]  # by term
+    words: dict[str, str]  # the term of each word that is new to the vocabulary
+    sequences: list[str]  # for each slot, its terms in order, each with a space before it
 
 
 def widen_cache(db: Database) -> None:
@@ -64,24 +75,36 @@ def has_backlog(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM recall_pending LIMIT 1 OFFSET ?", IN_MEMORY))
 
 
-def read_pending(db: Database, max_entries: int, max_characters: int) -> list[UnindexedEntry]:
+def pending_sizes(db: Database) -> Iterable[tuple[int, int]]:
+    """Give each waiting entry's id and the bytes of its text, newest first."""
+    return db.execute(
+        "SELECT entry_id, coalesce(length(CAST(summary AS BLOB)), 0)"
+        " + coalesce(length(CAST(details AS BLOB)), 0)"
+        " FROM recall_pending LEFT JOIN memory_entries ON id = entry_id ORDER BY entry_id DESC"
+    )
+
+
+def read_pending(
+    db: Database, max_entries: int, max_characters: int, newest: int = 2**63 - 1
+) -> list[UnindexedEntry]:
     """Read a batch of waiting entries, newest first, since people look for those first."""
     cursor = db.execute(
-        "SELECT p.entry_id, p.mark, topic, coalesce(summary, ''), coalesce(details, ''),"
-        " coalesce(tags, '[]'), coalesce(level, 0),"
-        " coalesce(CAST(strftime('%s', coalesce(observed_at, created_at)) AS INTEGER), 0),"
-        " coalesce(CAST(strftime('%s', updated_at) AS INTEGER), 0)"
-        " FROM (SELECT * FROM recall_pending ORDER BY entry_id DESC LIMIT ?1) p"
-        " CROSS JOIN recall_rows e ON e.id = p.entry_id"
-        " UNION ALL SELECT entry_id, mark, NULL, '', '', '[]', 0, 0, 0"
-        " FROM (SELECT * FROM recall_pending ORDER BY entry_id DESC LIMIT ?1)"
-        " WHERE entry_id NOT IN (SELECT id FROM recall_entries)",
-        (max_entries,),
+        "SELECT entry_id, mark, CASE WHEN e.id NOTNULL THEN coalesce(CAST(topic AS TEXT), '') END,"
+        " coalesce(CAST(summary AS TEXT), ''), coalesce(CAST(details AS TEXT), ''),"
+        " coalesce((SELECT group_concat(name, ' ') FROM memory_entry_tags et"
+        "  CROSS JOIN memory_tags t ON t.id = tag_id WHERE et.entry_id = e.id), ''),"
+        " coalesce(level, 0),"
+        " coalesce(CAST(strftime('%s', coalesce(observed_at, created_at || '')) AS INTEGER), 0),"
+        " coalesce(CAST(strftime('%s', e.updated_at) AS INTEGER), 0)"
+        " FROM recall_pending LEFT JOIN recall_entries r ON r.id = entry_id"
+        " LEFT JOIN memory_entries e ON e.id = r.id"
+        " WHERE entry_id <= ? ORDER BY entry_id DESC LIMIT ?",
+        (newest, max_entries),
     )
     found = []
     with closing(cursor):
         for row in cursor:
-            found.append(UnindexedEntry(*row)._replace(tags=json.loads(row[5])))
+            found.append(UnindexedEntry._make(row))
             max_characters -= len(row[3]) + len(row[4])
             if max_characters <= 0:
                 break
@@ -90,30 +113,59 @@ def read_pending(db: Database, max_entries: int, max_characters: int) -> list[Un
 
 def append(
     db: Database,
-    pending: Sequence[UnindexedEntry],
-    records: bytes,
-    postings: Iterable[tuple[str, bytes]],
-    words: Iterable[tuple[str, str]],
-    sequences: Sequence[str],
-) -> None:
-    """Add a batch that was built for the next free slots. Call it inside a transaction."""
-    first_slot = state(db).slots
-    db.execute("INSERT INTO recall_slots VALUES (?, ?)", (first_slot, records))
-    db.executemany(
+    seen: IndexState,
+    marks: Mapping[int, int],
+    batch: IndexBatch,
+    wait: float | None = None,
+) -> bool:
+    """Add, in turns, a batch that was encoded for the slots after those `seen`.
+
+    `marks` has the mark of each of its entries. Return False if another process got in between.
+
+    An entry stops waiting only once its slot is whole, and while nobody has taken a later one.
+    So a batch that is given up halfway leaves nothing but outdated slots.
+    """
+    slots, writes = seen.slots, deque(_writes(seen.slots, marks, batch))
+    still_waiting = f"SELECT count(*) FROM recall_pending WHERE entry_id {IN_LIST}"
+
+    def write_some() -> bool:
+        nonlocal slots
+        if state(db)[:2] != (seen.epoch, slots):
+            return False
+        if slots == seen.slots:
+            if db.value(still_waiting, json_list(marks)) < len(marks):
+                return False
+            slots += len(marks)
+            db.execute("INSERT INTO recall_slots VALUES (?, ?)", (seen.slots, batch.records))
+            db.execute("UPDATE recall_state SET index_slots = ?", (slots,))
+        for sql, rows in writes.popleft():
+            db.executemany(sql, rows)
+        return bool(writes)
+
+    take_turns(db, write_some, wait=wait, derived=True)
+    return not writes
+
+
+def _writes(
+    first_slot: int, marks: Mapping[int, int], batch: IndexBatch
+) -> Iterator[list[tuple[str, Sequence[Any]]]]:
+    """Cut a batch into statements with their rows. Each list takes a fraction of a turn."""
+    add_postings = (
         f"INSERT INTO recall_postings VALUES ({first_slot // BLOCK_SLOTS}, ?, ?)"
         " ON CONFLICT (block, term)"
-        " DO UPDATE SET postings = CAST(postings || excluded.postings AS BLOB)",
-        postings,
+        " DO UPDATE SET postings = CAST(postings || excluded.postings AS BLOB)"
     )
-    db.executemany("INSERT OR IGNORE INTO recall_words VALUES (?, ?)", words)
-    db.executemany(
-        "INSERT INTO recall_phrases(rowid, terms) VALUES (?, ?)", enumerate(sequences, first_slot)
-    )
-    db.executemany(
-        "DELETE FROM recall_pending WHERE entry_id = ? AND mark = ?",
-        [(entry.entry_id, entry.mark) for entry in pending],
-    )
-    db.execute("UPDATE recall_state SET index_slots = index_slots + ?", (len(pending),))
+    add_words = "INSERT OR IGNORE INTO recall_words VALUES (?, ?)"
+    for sql, values in ((add_postings, batch.postings), (add_words, batch.words)):
+        for keys in chunks(sorted(values), _ROWS_AT_ONCE):
+            yield [(sql, [(key, values[key]) for key in keys])]
+    slots = zip(enumerate(batch.sequences, first_slot), marks.items(), strict=True)
+    for some in chunks(slots, _PHRASES_AT_ONCE, lambda slot: len(slot[0][1]) + _ROW_SIZE):
+        sequences, done = zip(*some, strict=True)
+        yield [
+            ("DELETE FROM recall_pending WHERE entry_id = ? AND mark = ?", done),
+            ("INSERT INTO recall_phrases(rowid, terms) VALUES (?, ?)", sequences),
+        ]
 
 
 def reset(db: Database, wait: float | None = None, table: str = "recall_entries") -> None:

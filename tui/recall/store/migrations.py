@@ -1,6 +1,8 @@
 """Bringing a file to the current format. Each version is one folder of SQL under schema/."""
 
+import re
 import sqlite3
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recall.model.errors import StoreError
@@ -58,10 +60,12 @@ def migrate(db: Database) -> None:
             db.upgrade_backup = backup_before_migration(db.path, VERSION)
         if version == 0:
             _complete_core_tables(db)
-        for target in range(version + 1, VERSION + 1):
-            for script in sorted((_SCHEMA / f"v{target}").glob("*.sql")):
-                run_script(db, script)
-            db.execute("UPDATE recall_state SET version = ?", (target,))
+        if version < VERSION:
+            folders = (_SCHEMA / f"v{target}" for target in range(version + 1, VERSION + 1))
+            scripts = [script for folder in folders for script in sorted(folder.glob("*.sql"))]
+            for statement in _without_replaced_indexes(_statements(*scripts)):
+                db.execute(statement)
+            db.execute("UPDATE recall_state SET version = ?", (VERSION,))
         db.execute("COMMIT")
     finally:
         db.rollback()
@@ -81,10 +85,27 @@ def _complete_core_tables(db: Database) -> None:
 
 def run_script(db: Database, script: str | Path) -> None:
     """Run a file of SQL under schema/."""
-    # executescript would commit the transaction first.
-    statement = ""
-    for line in (_SCHEMA / script).read_text(encoding="utf-8").splitlines(keepends=True):
-        statement += line
-        if ";" in line and sqlite3.complete_statement(statement):
-            db.execute(statement)
-            statement = ""
+    for statement in _statements(script):  # executescript would commit the transaction first
+        db.execute(statement)
+
+
+def _statements(*scripts: str | Path) -> Iterator[str]:
+    for script in scripts:
+        statement = ""
+        for line in (_SCHEMA / script).read_text(encoding="utf-8").splitlines(keepends=True):
+            statement += line
+            if ";" in line and sqlite3.complete_statement(statement):
+                yield statement
+                statement = ""
+
+
+def _without_replaced_indexes(statements: Iterable[str]) -> list[str]:
+    """Leave out each index that one of the statements makes and a later one drops."""
+    kept: dict[object, str] = {}
+    for number, statement in enumerate(statements):
+        found = re.search(r"^(CREATE|DROP) INDEX (\w+)", statement, re.MULTILINE)
+        if found and found[1] == "CREATE":
+            kept[found[2]] = statement
+        elif not (found and kept.pop(found[2], None)):
+            kept[number] = statement
+    return list(kept.values())

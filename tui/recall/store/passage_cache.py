@@ -112,7 +112,7 @@ def as_entry(number: int, passage: Passage, mark: int = 0) -> UnindexedEntry:
     name += "".join(f" {folder}" for folder in folders[-1:] if not folder.startswith("doc"))
     words = _NO_WORDS.sub(" ", passage.text)
     around, time = f"{passage.above} {name}", passage.time
-    return UnindexedEntry(number, mark, passage.title, words, around, [], passage.kind, time, time)
+    return UnindexedEntry(number, mark, passage.title, words, around, "", passage.kind, time, time)
 
 
 def read_pending(cache: Database, max_passages: int, max_characters: int) -> list[UnindexedEntry]:
@@ -124,7 +124,7 @@ def read_pending(cache: Database, max_passages: int, max_characters: int) -> lis
     )
     with closing(cursor):
         return [
-            UnindexedEntry(number, mark, None, "", "", [], 0, 0, 0)
+            UnindexedEntry(number, mark, None, "", "", "", 0, 0, 0)
             if kind is None
             else as_entry(number, Passage(PassageKind(kind), *rest), mark)
             for number, mark, kind, *rest in cursor

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from recall.store.connection import Database
@@ -63,3 +63,20 @@ def delete_some(db: Database, table: str, key: str = "rowid") -> bool:
     """Delete a few rows of a table that is being emptied. Tell whether there were any."""
     sql = f"DELETE FROM {table} WHERE {key} IN (SELECT {key} FROM {table} LIMIT {_ROWS_AT_ONCE})"
     return db.execute(sql).rowcount > 0
+
+
+def chunks(
+    items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1
+) -> Iterator[list[T]]:
+    """Split items into lists whose sizes add up to at most `limit`. A larger item is alone."""
+    chunk: list[T] = []
+    total = 0
+    for item in items:
+        own = size(item)
+        if chunk and total + own > limit:
+            yield chunk
+            chunk, total = [], 0
+        chunk.append(item)
+        total += own
+    if chunk:
+        yield chunk

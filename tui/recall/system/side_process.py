@@ -15,21 +15,22 @@ from typing import IO, Any, TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_RESULTS_AHEAD = 64
-
 
 def map_aside(
-    work: Callable[[Job], Result], jobs: Sequence[Job], meanwhile: Callable[[], object]
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    meanwhile: Callable[[], object] = lambda: None,
+    ahead: int = 64,
 ) -> Generator[Result, None, None]:
     """Yield `work(job)` for each job. Whatever the other process leaves undone is done here.
 
-    `meanwhile` is called while that process imports `work`.
+    `meanwhile` is called while that process imports `work`. Up to `ahead` results wait here.
     """
     done = 0
     command = [sys.executable, "-P", "-m", __name__]
     pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL}
     with suppress(OSError), Popen(command, **pipes) as process:
-        results: Queue[tuple[Result] | None] = Queue(_RESULTS_AHEAD)
+        results: Queue[tuple[Result] | None] = Queue(ahead)
         # A pipe holds too little to keep the other process busy while this one is.
         reader = Thread(target=_receive, args=(process.stdout, results), daemon=True)
         reader.start()

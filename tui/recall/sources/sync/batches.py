@@ -8,7 +8,7 @@ from recall.model.history import Actor
 from recall.model.progress import Progress
 from recall.store import steps
 from recall.store.connection import Database
-from recall.store.turns import each_in_turns
+from recall.store.turns import chunks, each_in_turns
 
 T = TypeVar("T")
 
@@ -42,20 +42,3 @@ class BatchWriter:
         with steps.step(self.db, self.actor, self.step_id) as step:
             yield
         self.step_id = step.id
-
-
-def chunks(
-    items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1
-) -> Iterator[list[T]]:
-    """Split items into lists whose sizes add up to at most `limit`. A larger item is alone."""
-    chunk: list[T] = []
-    total = 0
-    for item in items:
-        own = size(item)
-        if chunk and total + own > limit:
-            yield chunk
-            chunk, total = [], 0
-        chunk.append(item)
-        total += own
-    if chunk:
-        yield chunk

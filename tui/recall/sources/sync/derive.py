@@ -13,10 +13,11 @@ from recall.model.text import storable
 from recall.sources.keywords import ProjectNames
 from recall.sources.protocol import Places
 from recall.sources.sync import tagging
-from recall.sources.sync.batches import BatchWriter, chunks
+from recall.sources.sync.batches import BatchWriter
 from recall.sources.sync.read import renamed_tags
 from recall.store import entries, outlines, steps, tags, writing
 from recall.store.outlines import OutlinedMirror
+from recall.store.turns import chunks
 from recall.text.outline import main_text, outlines_of
 from recall.text.overlap import is_qualifying_heading, normalized
 from recall.text.purpose import FILLER, Purpose, purpose_of

@@ -16,7 +16,7 @@ from recall.model.progress import Progress
 from recall.sources.protocol import Places, Problem, Source
 from recall.sources.sync import discovery
 from recall.sources.sync.apply import apply
-from recall.sources.sync.batches import BatchWriter, chunks
+from recall.sources.sync.batches import BatchWriter
 from recall.sources.sync.derive import Deriver
 from recall.sources.sync.follow import Follower
 from recall.sources.sync.linking import update_links
@@ -44,6 +44,7 @@ from recall.sources.sync.report import (
 from recall.store import entries, mirrors, sources
 from recall.store.connection import Database
 from recall.store.sources import SourceRow
+from recall.store.turns import chunks
 
 # Sizes are in characters. A chunk is what is read ahead: so few notes that they are all still
 # parsed when they are outlined. A batch is written without looking at the clock.

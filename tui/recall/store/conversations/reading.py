@@ -244,7 +244,7 @@ def read_pending(file: Database, max_characters: int) -> list[UnindexedEntry]:
             topic, text = (text, "") if kind == MessageKind.TITLE else ("", text)
             names = changed and " ".join(map(posixpath.basename, changed.splitlines()))
             words = f"{text} {output} {names}"
-            found.append(UnindexedEntry(message_id, mark, topic, words, "", [], 0, 0, 0))
+            found.append(UnindexedEntry(message_id, mark, topic, words, "", "", 0, 0, 0))
             if (max_characters := max_characters - len(words) - _MESSAGE_COST) <= 0:
                 break
     return found

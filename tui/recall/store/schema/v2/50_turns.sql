@@ -14,3 +14,11 @@ BEGIN
     );
     UPDATE recall_state SET changes = changes + 1;
 END;
+
+-- The index is written in turns, so an entry may be indexed and queued again while another process
+-- holds its former text. A mark that counted from 0 each time would hide that.
+DROP TRIGGER recall_reindex_call;
+CREATE TRIGGER recall_reindex_call INSTEAD OF INSERT ON recall_reindex BEGIN
+    INSERT INTO recall_pending VALUES (new.entry_id, random())
+    ON CONFLICT (entry_id) DO UPDATE SET mark = excluded.mark;
+END;
