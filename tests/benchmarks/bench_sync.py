@@ -1,115 +1,137 @@
-"""Mirroring 10,000 Markdown files, syncing them unchanged, and importing 100,000 JSONL records.
+"""`import` and the first `sync` of each kind of input, at two sizes and against the release.
 
-python -m tests.benchmarks.bench_sync [--files N] [--records N]
+    python -m tests.benchmarks.bench_sync [--records N] [KIND...]
+
+Times are processor time. Growth is from a tenth of the records to all of them, without start-up.
 """
 
 import argparse
+import csv
 import json
 import random
+import shutil
 import sys
-import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+from tests import release
+from tests.benchmarks.corpus import make_store, notes
 from tests.benchmarks.costs import longest_lock, measure
-from tests.support import RECALL
-
-_WALK = """
-import os, sys, time
-started = time.perf_counter()
-for folder, _, names in os.walk(sys.argv[1]):
-    for name in names:
-        os.stat(os.path.join(folder, name))
-print(time.perf_counter() - started)
-"""
-_REPEATS = 5
+from tests.support import RECALL, throwaway_home
 
 
-def quickest(command, home):
-    return min(measure(command, home) for _ in range(_REPEATS))
-
-
-def sentences(generator, count):
-    syllables = ("re", "try", "ca", "che", "to", "ken", "que", "ue", "lo", "gin", "tax", "port")
-    words = ("".join(generator.choices(syllables, k=3)) for _ in range(count * 10))
-    return " ".join(f"{word}." if n % 10 == 9 else word for n, word in enumerate(words))
-
-
-def write_notes(folder, count):
-    generator = random.Random(1)
-    for number in range(count):
-        path = folder / f"area-{number % 100}" / f"note-{number}.md"
+def write_notes(home, count, _export):
+    chance = random.Random(1)
+    for number, (topic, summary, details) in enumerate(notes(count)):
+        path = home / "basic-memory" / f"area-{number % 100}" / f"note-{number}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
-            f"---\ntitle: Note {number}\ntags: [area-{number % 100}, notes]\n---\n"
-            f"{sentences(generator, 3)} #topic-{number % 30}\n\n## More\n\n"
-            f"- {sentences(generator, 2)}\n- See [[note-{generator.randrange(count)}]].\n"
+            f"---\ntitle: {topic}\ntags: [area-{number % 100}, notes]\n---\n"
+            f"{summary}. #topic-{number % 30}\n\n## More\n\n"
+            f"- {details}.\n- See [[note-{chance.randrange(count)}]].\n"
         )
+    time.sleep(0.1)  # a file that was written this moment is read again by the next sync
+    return ["sync"]
 
 
-def write_graph(path, count):
-    """Four entities to one relation."""
-    generator = random.Random(2)
-    with path.open("w") as file:
-        for number in range(count):
-            record = {"type": "entity", "name": f"Thing {number}", "entityType": "Tool"}
-            record["observations"] = [sentences(generator, 1) for _ in range(3)]
-            if number % 5 == 4:
-                record = {"type": "relation", "from": f"Thing {number - 1}", "relationType": "USES"}
-                record["to"] = f"Thing {generator.randrange(count // 5) * 5}"
-            file.write(json.dumps(record) + "\n")
+def _graph(home, count, links):
+    with (home / "graph.jsonl").open("w") as file:
+        for number, texts in enumerate(notes(count)):
+            entity = {"name": f"Thing {number}", "entityType": "Tool", "observations": texts[:2]}
+            print(json.dumps({"type": "entity"} | entity), file=file)
+        for source, kind, target in links:
+            relation = {"from": f"Thing {source}", "relationType": kind, "to": f"Thing {target}"}
+            print(json.dumps({"type": "relation"} | relation), file=file)
+    return ["import", home / "graph.jsonl"]
 
 
-def bench_markdown(home, files):
-    store = home / "notes.db"
-    sync = [*RECALL, "--db", store, "sync"]
-    start_up = quickest(sync, home)
-    write_notes(home / "basic-memory", files)
-    time.sleep(0.1)
-    first, lock = longest_lock(store, lambda: measure(sync, home))
-    assert f"{files:,} added" in first.output, first.output
-    again = quickest(sync, home)
-    assert "nothing changed" in again.output, again.output
-    walk_command = [sys.executable, "-c", _WALK, home / "basic-memory"]
-    walk = min(float(measure(walk_command, home).output) for _ in range(_REPEATS))
-    print(f"first sync of {files:,} files  {first.seconds:.1f} s ({first.cpu:.1f} s CPU)")
-    print(f"  longest hold of the write lock  {lock * 1000:.0f} ms")
-    print(f"sync with nothing changed  {again.seconds * 1000:.0f} ms")
-    print(f"  start-up (a sync with no source)  {start_up.seconds * 1000:.0f} ms")
-    print(f"  bare walk  {walk * 1000:.0f} ms")
-    print(f"  beyond start-up  {(again.seconds - start_up.seconds) / walk:.1f} times the walk")
+def write_graph(home, count, _export):
+    chance = random.Random(2)
+    return _graph(home, count, ((n, "USES", chance.randrange(n)) for n in range(1, count, 4)))
 
 
-def bench_import(home, records):
-    costs = []
-    for count in (records // 4, records):
-        graph = home / f"graph-{count}.jsonl"
-        write_graph(graph, count)
-        cost = measure([*RECALL, "--db", home / f"{count}.db", "import", graph], home)
-        assert f"{count - count // 5:,} added" in cost.output, cost.output
-        costs.append(cost)
+def write_chain(home, count, _export):
+    return _graph(home, count, ((n, "supersedes", n - 1) for n in range(1, count)))
+
+
+def write_table(home, count, _export):
+    with (home / "table.csv").open("w", newline="") as file:
+        rows = ((*texts, f"area-{n % 100}, notes") for n, texts in enumerate(notes(count)))
+        csv.writer(file).writerows([("topic", "summary", "details", "tags"), *rows])
+    return ["import", home / "table.csv"]
+
+
+def write_database(home, count, _export):
+    (home / ".specwright").mkdir()
+    make_store(home / ".specwright" / "memory.db", count)
+    return ["sync"]
+
+
+def write_export(home, count, export, name="export.json"):
+    export(make_store(home / "other.db", count), "export", home / name)
+    return ["import", home / name]
+
+
+def write_shared(home, count, export):
+    return write_export(home, count, export, ".memory")
+
+
+KINDS = {
+    "graph": ("The MCP graph's JSONL", write_graph),
+    "chain": ("A chain of `supersedes` links", write_chain),
+    "export": ("A JSON export", write_export),
+    "csv": ("CSV", write_table),
+    "shared": ("A shared folder", write_shared),
+    "notes": ("Markdown notes", write_notes),
+    "database": ("specwright's database", write_database),
+}
+
+
+@contextmanager
+def prepared(home, write, count, env):
+    """Yield a function that takes the input into a store. A version reads its own exports."""
+
+    def run(store, *arguments):
+        return measure([*RECALL, "--db", store, *arguments], home, env)
+
+    home.mkdir()
+    arguments = write(home, count, run)
+    yield lambda: run(home / "store.db", *arguments)
+    shutil.rmtree(home)
+
+
+def main(folder, kinds, records):
+    released = release.unpack(folder / "release") or sys.exit("This clone lacks the release.")
+    home, longest = folder / "home", 0.0
+    print(f"| {records:,} records | s | growth | times as fast | again, s | times as fast | MB |")
+    print("|---|---|---|---|---|---|---|")
+    for name, write in map(KINDS.get, kinds):
+        with prepared(home, write, 1, None) as take_in:
+            start_up = take_in().cpu
+        with prepared(home, write, records // 10, None) as take_in:
+            small = take_in().cpu
+        with prepared(home, write, records // 10, None) as take_in:
+            longest = max(longest, longest_lock(home / "store.db", take_in)[1])
+        with prepared(home, write, records, None) as take_in:
+            first, again = take_in(), take_in()
+        with prepared(home, write, records, released) as take_in:
+            old_first, old_again = take_in(), take_in()
+        for cost in (first, old_first):
+            assert f"{records:,} added" in cost.output, cost.output
         print(
-            f"import of {count:,} records  {cost.seconds:.1f} s ({cost.cpu:.1f} s CPU), "
-            f"{cost.megabytes:.0f} MB resident"
+            f"| {name} | {first.cpu:.1f} | {(first.cpu - start_up) / (small - start_up):.1f} "
+            f"| {old_first.cpu / first.cpu:.1f} | {again.cpu:.1f} "
+            f"| {old_again.cpu / again.cpu:.1f} | {first.megabytes:.0f} |",
+            flush=True,
         )
-    small, large = costs
-    print(
-        f"  4 times the records  {large.cpu / small.cpu:.1f} times the CPU time, "
-        f"{large.megabytes / small.megabytes:.2f} times the memory"
-    )
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=10_000)
-    parser.add_argument("--records", type=int, default=100_000)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        if options.files:
-            bench_markdown(Path(folder), options.files)
-        if options.records:
-            bench_import(Path(folder), options.records)
+    print(f"\nThe write lock was held for at most {longest * 1000:.0f} ms.")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=10_000)
+    parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(KINDS))
+    options = parser.parse_args()
+    with throwaway_home() as temporary:
+        main(Path(temporary), options.kinds or KINDS, options.records)
