@@ -12,6 +12,7 @@ from recall.sources.sync.discovery import load_source
 from recall.store import (
     conflicts,
     entries,
+    exchanges,
     history,
     links,
     metadata,
@@ -126,5 +127,5 @@ def test_what_its_features_remembered(old):
     assert "- **Sessions** (backend): They live in Redis." in metadata.latest_injection(old).text
     by_tool = {load_source(row.place).tool: row.id for row in sources.known(old).values()}
     assert sources.entry_count(old, by_tool["basic-memory"]) == 2
-    assert [shared.entry_id for shared in sources.merge_bases(old, digest("5" * 32))] == [5]
+    assert [shared.entry_id for shared in exchanges.merge_bases(old, digest("5" * 32))] == [5]
     assert purge.last_known(old, 7) is None
