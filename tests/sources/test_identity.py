@@ -205,6 +205,18 @@ def test_a_purge_covers_earlier_texts_but_not_what_was_split_off(db, become):
     assert leaves_no_zebra(db)
 
 
+@pytest.mark.parametrize("when_split", [TESTS, EDITED])
+def test_an_edited_piece_that_was_split_off_returns_after_a_purge(db, become, when_split):
+    rest = ("Key", f"{ZEBRA}\n{BUILD}")
+    for text in (TESTS, when_split):
+        become({"CLAUDE.md": note(("Key", f"{rest[1]}\n{text}"))})
+    for more in ([("Tests", when_split)], [("Tests", EDITED)], []):
+        become({"CLAUDE.md": note(rest, *more)})
+    erase(db, [1])
+    become({"CLAUDE.md": note(rest), "AGENTS.md": note(("Tests", EDITED))})
+    assert [entry.id for entry in holding(db, EDITED)] == [2]
+
+
 def test_ask_passes_over_a_sections_purged_lines_and_mending_leaves_them(db, shop, become):
     become({"CLAUDE.md": note(("Key", ZEBRA), ("Build", BUILD))})
     erase(db, [holding(db, ZEBRA)[0].id])
@@ -396,7 +408,7 @@ class Model:
         assert not any(word in texts[id_] for word in self.purged for id_ in shown)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PYTEST_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RECALL_EXAMPLES", "3"))))
 def test_sections_keep_their_entries_under_random_edits(db, shop, seed):
     git(shop, "branch", "empty")
     model = Model(db, shop, seed)

@@ -7,14 +7,20 @@ from recall.model.secrets import mask
 from recall.store import history, metadata, mirrors
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
-from recall.text.likeness import whole_text
+from recall.text.likeness import pairs_of, whole_text, words_of
 from recall.text.traces import Trace, sentences_in
 
 # An older branch brings back an older text.
 _REVISIONS_TRACED = 20
 _HELD = """
     SELECT 1 FROM recall_entries r CROSS JOIN memory_entries e ON e.id = r.id
-    WHERE r.project = ? AND origin_path IS NOT NULL AND instr(coalesce(details, summary), ?) LIMIT 1
+    WHERE r.project = ?1 AND origin_path IS NOT NULL AND (
+        instr(coalesce(details, summary), ?2) OR EXISTS (
+            SELECT 1 FROM recall_revisions v WHERE v.entry_id = r.id AND instr(
+                coalesce(json_extract(before, '$.details'), json_extract(before, '$.summary')), ?2
+            )
+        )
+    ) LIMIT 1
 """
 
 
@@ -57,8 +63,15 @@ def keep(db: Database, entry_id: int) -> None:
     states = (revision.before.entry for revision in revisions if revision.before)
     notes = [state for state in states if state.origin and state.origin.is_note]
     texts = list(dict.fromkeys(whole_text(state.summary, state.details) for state in notes))
-    # What was split off from an earlier text is another entry's now.
+    # What was split off from an earlier text is another entry's, which may have edited it since.
     earlier = {each for text in texts[1:] for each in sentences_in(text) if each not in texts[0]}
     others = {each for each in earlier if db.value(_HELD, notes[0].project_id or "", each.strip())}
+    pairs = {pair for each in others for pair in pairs_of(words_of(each))}
+    others |= {each for each in earlier if _is_mostly(each, pairs)}  # their earlier wordings
     own = ("\n".join(each for each in sentences_in(text) if each not in others) for text in texts)
     save(db, row, own)
+
+
+def _is_mostly(sentence: str, pairs: set[str]) -> bool:
+    words = words_of(sentence)
+    return 2 * len(pairs.intersection(pairs_of(words))) > len(words)
