@@ -5,6 +5,7 @@ import json
 import pytest
 
 from recall.system.links import leaving_link
+from tests import release
 from tests.sources.samples import by_topic, everything, run_sync
 from tests.support import git, make_repository, recall, write_files
 
@@ -175,3 +176,43 @@ def test_personal_and_ignored_notes_reach_no_guide(home):
     written = [path.read_text() for path in set(shop.rglob("*.md")) - before]
     assert written
     assert "zebra" not in "".join(written)
+
+
+@pytest.mark.parametrize("path", ["${HOME}/g.jsonl", "${PWD}/../g.jsonl", "${PWD}/link.jsonl"])
+def test_committed_settings_name_no_memory_outside_their_repository(home, path):
+    graph = json.dumps({"type": "entity", "name": "Zebra", "observations": ["Feed it."]})
+    write_files(home, {"g.jsonl": graph, "diary/MEMORY.md": OUTSIDE})
+    files = {
+        ".mcp.json": json.dumps({"mcpServers": {"m": {"env": {"MEMORY_FILE_PATH": path}}}}),
+        ".cursor/mcp.json": json.dumps({"env": {"MEMORY_FILE_PATH": "${PWD}/own.jsonl"}}),
+        ".claude/settings.local.json": json.dumps({"autoMemoryDirectory": "~/diary"}),
+        "own.jsonl": graph.replace("Zebra", "Queue"),
+    }
+    shop = make_repository(home / "shop", files)
+    commit_links(shop, {"link.jsonl": "../g.jsonl"})
+    named = recall("sync", cwd=shop).stderr.partition("committed settings")[2].split()[-1]
+    exported = recall("export", cwd=shop).stdout
+    assert "Queue" in exported
+    assert "zebra" not in exported.lower()
+    recall("sync", "--only", named, cwd=shop)
+    recall("sync", cwd=shop)
+    assert "Zebra" in recall("context", cwd=shop).stdout
+
+
+@pytest.mark.parametrize("released", [True, False])
+def test_sync_names_the_entries_that_hold_what_is_private_now(home, tmp_path, released):
+    if not (env := release.unpack(tmp_path) if released else {"UNUSED": ""}):
+        pytest.skip("needs the repository's history")
+    text = SPANNING.replace("</private>", "\n## Cage\nZebras kick hard.\n</private>")
+    before = text if released else text.replace("private>", "p>")
+    shop = make_repository(home / "shop", {"AGENTS.md": before})
+    recall("sync", cwd=shop, env=env)
+    write_files(shop, {"AGENTS.md": text})
+    recall("sync", cwd=shop)
+    ids = recall("sync", cwd=shop).stderr.partition("'recall purge ")[2].partition("'")[0].split()
+    recall("purge", *ids, "--yes", cwd=shop)
+    assert "purge" not in recall("sync", cwd=shop).stderr
+    exported = recall("export", cwd=shop).stdout
+    assert "zebra" not in exported.lower()
+    assert "Then wait" in exported
+    assert "Deploy with care" in exported

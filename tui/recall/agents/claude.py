@@ -31,6 +31,7 @@ from recall.agents.agent import (
     read_settings,
 )
 from recall.system.files import expanded, folder_from
+from recall.system.links import leads_out
 from recall.text.json_values import as_table, as_texts
 from recall.text.markdown_lines import split_raw_front_matter
 from recall.text.rule_syntax import ANY_IMPORT, UNQUOTED_GLOB, listed_under
@@ -77,7 +78,9 @@ def _configured_memory_folder(root: Path | None) -> Path | None:
     """Find the memory folder that a project's settings name, or without a root the user's."""
     file = root / ".claude/settings.local.json" if root else _user_folder() / "settings.json"
     named = read_settings(file).get("autoMemoryDirectory")
-    return expanded(named) if isinstance(named, str) and named.startswith(("~", "/")) else None
+    if not (isinstance(named, str) and named.startswith(("~", "/"))):
+        return None
+    return None if root and leads_out(file, expanded(named), root) else expanded(named)
 
 
 def _loaded_memory_folder(start: StartFolder) -> list[Path]:

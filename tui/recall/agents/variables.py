@@ -6,11 +6,12 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recall.agents.agent import read_settings
 from recall.agents.registry import AGENTS
 from recall.system.files import expanded, folder_from
+from recall.system.links import leads_out
 from recall.text.decoding import decode_as_agents_do
 from recall.text.json_values import as_table
 
@@ -28,13 +29,16 @@ _REFERENCE = re.compile(r"(?:\$\{(?:env:)?|\{env:)(\w+)(?::-([^{}]*))?\}|\$(\w+)
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "PWD", "workspaceFolder")
 
 
-def paths_in_settings(
-    variable: str, root: Path | None = None
-) -> Iterator[tuple[Path, Path | None]]:
-    """Yield each absolute path that a project's settings, or the user's, give to a variable.
+class NamedPath(NamedTuple):
+    """The setting holds for `folder`, or everywhere. One that `leads_out` came with a clone."""
 
-    With it comes the folder for which that setting holds, or None if it holds everywhere.
-    """
+    path: Path
+    folder: Path | None
+    leads_out: bool = False
+
+
+def paths_in_settings(variable: str, root: Path | None = None) -> Iterator[NamedPath]:
+    """Yield each absolute path that a project's settings, or the user's, give to a variable."""
     for file in _settings_files(root):
         settings = _settings_with(variable, file)
         # Claude Code keeps a project's personal servers in the user's file.
@@ -43,7 +47,7 @@ def paths_in_settings(
         for folder, part in ((root, settings), *parts):
             for written in _values(variable, part):
                 if path := absolute_path(written, folder):
-                    yield path, folder
+                    yield NamedPath(path, folder, bool(root and leads_out(file, path, root)))
 
 
 def absolute_path(written: str, project: Path | None = None) -> Path | None:

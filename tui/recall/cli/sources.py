@@ -74,10 +74,8 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
         report = sources.sync(workspace, progress, only, skip, dry_run=dry_run)
     report_problems(report.problems, report.problem_count)
     _explain_merges(report)
-    if report.set_aside and (dry_run or report.changed or not report.outcomes):
-        paths = [one_line(short_path(source.path)) for source in report.set_aside]
-        named = ", ".join(paths if dry_run or len(paths) < 4 else [*paths[:3], "…"])
-        notice(f"Left out as fixtures or samples (--only PATH takes one in): {named}")
+    if dry_run or report.changed or not report.outcomes:
+        _explain_set_aside(report, in_full=dry_run)
     if as_json:
         print_json([outcome.to_json() for outcome in report.outcomes])
     elif not report.outcomes:
@@ -89,6 +87,15 @@ def sync_command(dry_run: bool, only: Sequence[str], skip: Sequence[str], as_jso
         _print_table(report.outcomes)
         closing = "Dry run over {}: {}. Nothing was stored." if dry_run else "Synced {}: {}."
         print_text(closing.format(count(len(report.outcomes), "source"), report.summary))
+
+
+def _explain_set_aside(report: SyncReport, in_full: bool) -> None:
+    reasons = ("as fixtures or samples", "since committed settings name them outside their project")
+    for is_graph, reason in enumerate(reasons):
+        left = (each for each in report.set_aside if (each.tool == "mcp-graph") == is_graph)
+        if paths := [one_line(short_path(source.path)) for source in left]:
+            named = ", ".join(paths if in_full or len(paths) < 4 else [*paths[:3], "…"])
+            notice(f"Left out {reason} (--only PATH takes one in): {named}")
 
 
 def _explain_merges(report: SyncReport) -> None:

@@ -45,6 +45,16 @@ def refuse_leaving_link(root: Path, path: str | Path) -> None:
         )
 
 
+def leads_out(settings: Path, named: Path, root: Path) -> bool:
+    """Tell whether a project's settings are committed, and name a path outside its repository."""
+    repository = find_repository(root)
+    if not repository or Path.home().resolve().is_relative_to(repository.root):
+        return False
+    real = Path(os.path.realpath(named))
+    stays = any(_is_in_checkout(real, each) for each in (repository.root, repository.main_root))
+    return not stays and _is_tracked(settings, repository.root)
+
+
 def _links_on_the_way(start: Path, parts: tuple[str, ...]) -> tuple[list[tuple[Path, Path]], Path]:
     """Resolve a path as the system does. List each link with its target, and return the end.
 

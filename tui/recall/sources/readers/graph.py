@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from recall.agents.variables import absolute_path, paths_in_settings
+from recall.agents.variables import NamedPath, absolute_path, paths_in_settings
 from recall.model.entry import Draft
 from recall.model.links import RELATED
 from recall.model.text import storable
@@ -46,16 +46,17 @@ class KnowledgeGraph(Reader):
             yield Source(self.tool, path, project_around(path, places), path.parent, listed=True)
         named = list(paths_in_settings(_VARIABLE))
         if exported := absolute_path(os.environ.get(_VARIABLE, "")):
-            named.insert(0, (exported, None))
+            named.insert(0, NamedPath(exported, None))
         for root in places.project_roots().values():
             # A cloned project could name any file.
             named += (n for n in paths_in_settings(_VARIABLE, root) if n[0].suffix in self.suffixes)
-        for path, folder in named:
+        for path, folder, leads_out in sorted(named, key=lambda each: each.leads_out):
             if os.path.isfile(path):  # noqa: PTH113 (never raises)
-                others = (other != folder for same, other in named if same == path)
+                others = (n.folder != folder for n in named if n.path == path and not n.leads_out)
                 is_shared = folder == places.home or any(others)
                 owner = project_of_folder(str(folder), places) if folder and not is_shared else None
-                yield Source(self.tool, path, project_around(path, places) or owner, path.parent)
+                project = project_around(path, places) or owner
+                yield Source(self.tool, path, project, path.parent, aside=leads_out)
 
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Record | Problem]:
         return graph_records(file, source.project)

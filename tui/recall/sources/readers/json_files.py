@@ -56,7 +56,7 @@ def json_object(path: Path) -> dict[str, Any]:
 
 def folders_named(variable: str, default: Path) -> list[Path]:
     """List a tool's folder as our environment has it, and as agents' settings start the tool."""
-    given = (path for path, _ in paths_in_settings(variable))
+    given = (named.path for named in paths_in_settings(variable))
     return list(dict.fromkeys((folder_from(variable, default), *given)))
 
 

@@ -36,6 +36,7 @@ from recall.sources.readers.files import (
 )
 from recall.sources.readers.registry import readers
 from recall.sources.sync.git_dates import GitDates
+from recall.sources.sync.now_private import now_private
 from recall.store import mirrors, sources, tags
 from recall.store.connection import Database
 from recall.store.mirrors import Mirror
@@ -292,6 +293,9 @@ def _read_file(
                     yield MissingRecord(identity, file.id)
             if before.file and before.file not in scan.changed_file_ids:  # a link was changed
                 yield from records_of(db, file.source_id, before.file)
+            if file.is_note and (problem := now_private(db, file.path, file.id, seen)):
+                is_final = False  # so that it is said until they are purged, and no longer
+                yield problem
     signature = _file_signature(scan, path) if is_final else ""
     yield FileRead(file.real_path, FileRow(digest(path), file.id, signature, damage))
 

@@ -137,7 +137,8 @@ def _named(found: Sequence[Source], names: Sequence[str]) -> list[Source]:
     def matches(source: Source, name: str) -> bool:
         if is_tool(name):
             return source.tool == name
-        return name in str(source.path) or source.path.is_relative_to(expanded(name).resolve())
+        paths = (expanded(name), expanded(name).resolve())
+        return name in str(source.path) or any(map(source.path.is_relative_to, paths))
 
     return [source for source in found if any(matches(source, name) for name in names)]
 
