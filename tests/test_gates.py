@@ -272,3 +272,17 @@ def test_uids_with_secrets_stay_distinct_and_are_found_again(db, home):
     for store in (db.path, home / "new.db", home / "new.db"):
         run("--db", store, "import", home / "a.json")
         assert len(json.loads(run("--db", store, "search", "--all", "--json").stdout)) == 2
+
+
+def test_an_unclosed_private_tag_hides_nothing_of_the_next_entry(db):
+    for topic in ("First", "Second", "Third"):
+        run("--db", db.path, "add", topic, "Text.", "--tag", topic)
+    for other in (2, 3):
+        run("--db", db.path, "link", 1, other)
+    with closing(sqlite3.connect(db.path)) as plain, plain:
+        plain.execute("UPDATE memory_entries SET topic = topic || ' <private> zebra' WHERE id > 1")
+        plain.execute("UPDATE memory_entries SET source = '<private> zebra'")
+    for command in (("log",), ("show", 1)):
+        said = recall("--db", db.path, *command).stdout
+        assert all(topic in said for topic in ("First", "Second", "Third"))
+        assert "zebra" not in said

@@ -36,6 +36,7 @@ def read(home):
     return lambda name="CLAUDE.md": (home / "shop" / name).read_bytes().decode()
 
 
+ACTIVITY = "<claude-mem-context>\n# Recent Activity\n\n| #7 | Read |\n</claude-mem-context>\n"
 ARCHIVED = {
     "between two": ("## A\n\na.\n\n## Go\n\ng.\n\n## B\n\nb.\n", "## A\n\na.\n\n## B\n\nb.\n"),
     "the last, with CRLF": ("## A\r\na.\r\n\r\n## Go\r\ng.", "## A\r\na."),
@@ -49,6 +50,7 @@ ARCHIVED = {
     "subsections stay": ("## Go\n\ng.\n\n### S\n\ns.\n", "## Go\n\n### S\n\ns.\n"),
     "an emptied parent goes": ("# T\n\n## P\n\n### Go\n\ng.\n\n## B\nb.\n", "# T\n\n## B\nb.\n"),
     "code with a heading": ("Go\n--\n```\n## x\n\ny\n```\n## B\nb.\n", "## B\nb.\n"),
+    "above a tool's table": (f"## A\na.\n\n## Go\ng.\n\n{ACTIVITY}", f"## A\na.\n\n{ACTIVITY}"),
     "a tag keeps its half": (
         "<rules>\n## A\na.\n## Go\ng.\n</rules>\n",
         "<rules>\n## A\na.\n</rules>\n",

@@ -6,7 +6,7 @@ import pytest
 
 from recall.system.links import leaving_link
 from tests import release
-from tests.sources.samples import by_topic, everything, run_sync
+from tests.sources.samples import TOKEN, by_topic, everything, run_sync
 from tests.support import git, make_repository, recall, write_files
 
 SPANNING = """# Shop
@@ -216,3 +216,23 @@ def test_sync_names_the_entries_that_hold_what_is_private_now(home, tmp_path, re
     assert "zebra" not in exported.lower()
     assert "Then wait" in exported
     assert "Deploy with care" in exported
+
+
+def test_a_document_is_masked_markdown_without_this_machines_paths(home):
+    write_files(home, {".claude/CLAUDE.md": "Be brief."})
+    shop = make_repository(home / "shop", {"web/AGENTS.md": "Use pnpm."})
+    recall("sync", cwd=shop)
+    recall("add", "Log", f"Use {TOKEN}", "--allow-secret", "--source", home / "a.log", cwd=shop)
+    recall("export", home / "memory.md", cwd=shop)
+    text = (home / "memory.md").read_text()
+    sources = {line.split()[-1] for line in text.split("\n") if line.startswith("- Source")}
+    assert (sources, TOKEN in text) == ({"claude-md", "agents-md:web/AGENTS.md", "~/a.log"}, False)
+
+
+def test_an_upgrade_masks_what_the_release_missed_in_a_mirror(home, tmp_path):
+    if not (released := release.unpack(tmp_path)):
+        pytest.skip("needs the repository's history")
+    shop = make_repository(home / "shop", {"AGENTS.md": "CREATE USER jo IDENTIFIED BY 'zebra77';"})
+    recall("sync", cwd=shop, env=released)
+    recall("sync", cwd=shop)
+    assert "BY '[masked password]'" in recall("show", 1, cwd=shop).stdout

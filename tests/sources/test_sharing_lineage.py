@@ -224,3 +224,17 @@ def test_an_export_masks_a_secret_that_was_typed_into_a_file(ann):
     rewrite(ann.file(), "Retries at first", f"Use {TOKEN}")
     assert ann.sync().outcomes[0].entries == 2
     assert (ann.export().files_written, TOKEN in ann.file().read_text()) == (1, False)
+
+
+def test_an_export_names_a_file_with_a_secret_that_it_does_not_write(ann):
+    rewrite(file := ann.file(), "Retries at first", f"Use {TOKEN}")
+    [notice] = ann.export(Filters(tags=("other",))).notices
+    assert notice.startswith(f"{file} holds")
+    ann.sync()
+    assert ann.export().notices == []
+
+
+def test_a_purge_names_the_shared_file(ann):
+    file, other = ann.file(), ann.file(2)
+    said = recall("--db", ann.db.path, "purge", 1, "--yes").stdout
+    assert (str(file) in said, str(other) in said) == (True, False)

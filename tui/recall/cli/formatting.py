@@ -126,11 +126,12 @@ def entry_lines(entry: Entry, related: Sequence[Related]) -> list[str]:
         lines += [AsStored(escape_controls(text).rstrip("\n")), ""]
     for name, value in facts.items():
         if value:
-            line = f"{dim(name.ljust(11))} {one_line(value)}"
-            lines.append(AsStored(line) if name == "Tags" else line)
+            label = dim(name.ljust(11))
+            as_stored = AsStored(f"{label} {one_line(value)}")
+            lines.append(as_stored if name == "Tags" else f"{label} {masked_line(value)}")
     for number, other in enumerate(related):
         label = dim(("" if number else "Related").ljust(11))
-        lines.append(f"{label} {one_line(other.wording)} #{other.id} {one_line(other.topic)}")
+        lines.append(f"{label} {masked_line(other.wording)} #{other.id} {masked_line(other.topic)}")
     return lines
 
 

@@ -15,7 +15,7 @@ from recall.cli.options import (
 )
 from recall.model import times
 from recall.model.history import EntryState, Revision
-from recall.model.secrets import mask
+from recall.model.secrets import mask, masked_line
 from recall.model.text import one_line, shorten
 
 _SHOWN_VALUE = 70
@@ -52,8 +52,8 @@ def _lines(revision: Revision) -> list[str]:
 
     note = " (undone)" if revision.undone else " (by undo)" if revision.is_undo else ""
     lines = [
-        f"{dim(times.local(revision.at))}  {one_line(revision.actor.name)} {bold(revision.action)} "
-        f"#{revision.entry_id} {one_line(revision.topic)}{dim(note)}"
+        f"{dim(times.local(revision.at))}  {masked_line(revision.actor.name)} "
+        f"{bold(revision.action)} #{revision.entry_id} {masked_line(revision.topic)}{dim(note)}"
     ]
     if revision.before and revision.after and revision.action in ("edited", "linked", "unlinked"):
         for name in revision.fields:
@@ -72,8 +72,8 @@ def _change(name: str, before: EntryState, after: EntryState) -> str:
 
 def _members(state: EntryState, name: str) -> Sequence[str]:
     if name == "tags":
-        return state.entry.tags
-    return [f"{link.relation_type} #{link.target_id}" for link in state.links]
+        return list(map(masked_line, state.entry.tags))
+    return [f"{masked_line(link.relation_type)} #{link.target_id}" for link in state.links]
 
 
 def _value(state: EntryState, name: str) -> str:
@@ -81,7 +81,8 @@ def _value(state: EntryState, name: str) -> str:
     if value is None:
         return "global" if name == "project_id" else ""
     if name == "origin":
-        return "edited here" if value.detached else f"mirror of {value.path}:{value.line or 1}"
+        place = f"{masked_line(value.path)}:{value.line or 1}"
+        return "edited here" if value.detached else f"mirror of {place}"
     return times.local(value) if name.endswith("_at") else mask(str(value)).text
 
 

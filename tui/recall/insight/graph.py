@@ -8,7 +8,7 @@ from recall.model.errors import InvalidInput, NotFound
 from recall.model.graph import LinkGraph, Neighbour, Neighbourhood
 from recall.model.links import RELATED, SUPERSEDES, Link, Related
 from recall.model.secrets import masked_line
-from recall.model.text import count, one_line, shorten
+from recall.model.text import count
 from recall.model.view import Archived, Filters
 from recall.store import entries
 from recall.store import graph as stored
@@ -46,7 +46,7 @@ def find_entity(db: Database, name: str, filters: Filters) -> int:
         raise NotFound(
             f"No entry in {filters.scope.label} is called '{name}': search for it, or add --all."
         )
-    examples = ", ".join(f"#{node.id} {shorten(one_line(node.topic), 40)}" for node in found[:3])
+    examples = ", ".join(f"#{node.id} {masked_line(node.topic, 40)}" for node in found[:3])
     raise InvalidInput(f"Several topics hold '{name}' ({examples}): give the id of one.")
 
 

@@ -146,7 +146,8 @@ class NoteEdit:
                 return False
         headings = {number for each in self.headings for number in self.heading_lines(each)}
         rules = (each for each in self.headings[1:] if self._is_rule(each))
-        return not any(rules) and not self._says_anything(self._said, self._dropped | headings)
+        gone = self._dropped | headings
+        return not any(rules) and not self._says_anything(self._said, self._said, gone)
 
     def change(self) -> FileChange:
         if self.is_deleted:
@@ -160,8 +161,9 @@ class NoteEdit:
                 self.file.remove(number)
         return self.file.change()
 
-    def _says_anything(self, numbers: Iterable[int], gone: set[int]) -> bool:
-        lines = (self._said.get(number, "") for number in numbers if number not in gone)
+    @staticmethod
+    def _says_anything(text: dict[int, str], numbers: Iterable[int], gone: set[int]) -> bool:
+        lines = (text.get(number, "") for number in numbers if number not in gone)
         return any(not _SAYS_NOTHING.fullmatch(line) for line in lines)
 
     def _is_rule(self, heading: Section) -> bool:
@@ -176,7 +178,7 @@ class NoteEdit:
             ends |= dict.fromkeys(range(heading.level, 7), heading.line)
             is_emptied = heading.line in self._given_up or not gone.isdisjoint(under)
             stays = heading is self.title or self._is_rule(heading)
-            if is_emptied and not stays and not self._says_anything(under, gone):
+            if is_emptied and not stays and not self._says_anything(self.visible, under, gone):
                 try:
                     self.file.check_writable(own)
                 except CannotMend:

@@ -9,7 +9,7 @@ from recall.model.entry import Changes, Entry, Importance, split_tags
 from recall.model.errors import InvalidInput
 from recall.model.links import Related
 from recall.model.secrets import mask, masked_line
-from recall.model.text import count, escape_controls, one_line, shorten
+from recall.model.text import count, escape_controls, one_line
 
 _SUMMARY, _DETAILS = "=== Summary ===", "=== Details ==="
 _EDITOR_FIELDS = {
@@ -103,7 +103,7 @@ def named(ids: Sequence[int], first_topic: str) -> str:
     """Name some entries in a notice: `3 entries`, or the id and topic of a single one."""
     if len(ids) > 1:
         return count(len(ids), "entry")
-    return f"#{ids[0]} {shorten(one_line(first_topic), 40)}"
+    return f"#{ids[0]} {masked_line(first_topic, 40)}"
 
 
 def describe_retagging(old: str, new: str | None, entries: int, merged: bool) -> str:

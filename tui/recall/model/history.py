@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from recall.model.entry import Entry
 from recall.model.links import Link
-from recall.model.text import count, one_line, shorten
+from recall.model.secrets import masked_line
+from recall.model.text import count, one_line
 
 
 class ActorKind(StrEnum):
@@ -150,7 +151,7 @@ class Step(NamedTuple):
         # Deleting an entry also unlinks its neighbours, which is not worth naming.
         main = [r for r in self.revisions if r.action != "unlinked"] or self.revisions
         if len(main) == 1:
-            return f"{main[0].action} #{main[0].entry_id} {shorten(one_line(main[0].topic), 60)}"
+            return f"{main[0].action} #{main[0].entry_id} {masked_line(main[0].topic, 60)}"
         actions = {revision.action for revision in main}
         return f"{actions.pop() if len(actions) == 1 else 'changed'} {count(len(main), 'entry')}"
 

@@ -66,12 +66,18 @@ _VALUE = rf"""(?x)
   | ["'`]? (?P<bare> [!#-&(-<>-_a-~]{{6,256}}+ (?<![,;:)\]}}>\\|]) (?![^\r\n])
                    | [!#-&*+\--:=?-Z^_a-z|~\xa1-\u1fff]{{1,256}}+ )
 """
+# The value must open its item, or it could be that of the name before it.
+_VALUE_FIRST = r"""(?:\{|-[ ]|<\w{1,20}[ ])\s{0,40}+["']?\w{0,12}([Vv]alue["']?[ ]?[:=][ ]?)"""
+_NAME_FIELD = r"""(?x)
+    [,\s]{1,40}+ ["']? \w{0,12}(?:[Nn]ame|[Kk]ey) ["']? [ ]?[:=][ ]? ["']? ([\w.:/-]{1,80})
+"""
 _REFERENCE = r"(?i)pass|pwd|secret|token|key|cred|auth|^(?:self|this|env|args|config|os)\b"
 _COMMON_WORDS = (
     "none null nil true false undefined empty unset default required optional hidden masked "
     "string bytes boolean number object unknown varchar text value input prompt disabled "
     "enabled encrypted hashed missing invalid incorrect expired unchanged bcrypt scrypt"
 )
+_NUMBERED_THING = r"(?i)(?:input|field|form|box|label|value|text|prompt|screen|page|option)[0-9]"
 # A coin's public address, or a design token such as `fontSizeBase300`.
 _OTHER_TOKEN = r"0x[0-9A-Fa-f]{40}|[a-z]{3,}(?:[A-Z][a-z]{2,})+[0-9]{1,3}"
 _TABLE = r"(?m)^[ ]{0,8}\|([^\n]*+)\n[ ]{0,8}\|[ :|-]++\r?\n((?:[ ]{0,8}\|[^\n]*+\n?)+)"
@@ -118,6 +124,18 @@ def named_values(text: str) -> Iterator[Span]:
         elif found["bare"]:
             # Only the tail of a rejected word can be the name of the next value.
             position = value.end - 32
+
+
+def values_before_names(text: str) -> Iterator[Span]:
+    """Find the secret in `{"value": …, "name": "DB_PASSWORD"}`, and its like in YAML and XML."""
+    for lead in compiled(_VALUE_FIRST).finditer(text):
+        found = compiled(_VALUE).match(text, lead.end())
+        if found and (field := compiled(_NAME_FIELD).match(text, found.end())):
+            name = field[1]
+            for start, end in _names(name)[-1:]:
+                if compiled(_PLACE).fullmatch(name, end):
+                    value = _Value(name[start:end], lead[1], _Tie.ASSIGNED, found)
+                    yield from [value.span()] if value.is_secret() else ()
 
 
 def table_columns(text: str) -> Iterator[Span]:
@@ -192,6 +210,8 @@ class _Value:
         text, tie = self.text, self.tie
         is_token = self.name.lower() == "token"
         if is_token and compiled(_OTHER_TOKEN).fullmatch(text):
+            return False
+        if tie is _Tie.NEAR and compiled(_NUMBERED_THING).fullmatch(text):
             return False
         if is_random(text):
             return self.is_password or tie is _Tie.ASSIGNED or len(text) >= 16

@@ -72,6 +72,8 @@ def _finders(text: str) -> list[Callable[[str], Iterator[Span]]]:
     is_foreign = not text.isascii() and any(map(text.__contains__, secret_names.FOREIGN_NAMES))
     if is_foreign or any(map(lower.__contains__, secret_names.HINTS)):
         finders.append(secret_names.named_values)
+        if "value" in lower:
+            finders.append(secret_names.values_before_names)
         if "-|" in lower or "- |" in lower or ":|" in lower:
             finders.append(secret_names.table_columns)
     if is_long:

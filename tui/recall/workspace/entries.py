@@ -258,7 +258,12 @@ def last_known(workspace: Workspace, entry_id: int) -> Entry | None:
 
 def erase(workspace: Workspace, ids: Sequence[int]) -> list[str]:
     """Begin a purge, which `scrub` completes. Return a sentence for each copy that may remain."""
-    return purge.erase_with_copies(workspace.db, ids)
+    from recall.sources.transfer.shared_folder import shared_files_of  # slow to load
+
+    known = filter(None, (last_known(workspace, entry_id) for entry_id in ids))
+    files = shared_files_of(workspace.db, [entry.uid for entry in known])
+    copies = purge.erase_with_copies(workspace.db, ids)
+    return [*copies, *(f"This shared file still holds it: {path}" for path in files)]
 
 
 def scrub(workspace: Workspace, erased: Sequence[int]) -> None:

@@ -207,10 +207,11 @@ def export(
 def _format_for(path: Path) -> ExportFormat:
     from recall.sources.transfer.exporting import ExportFormat
 
-    # A new `.memory` is a folder to share. Any other new name gets the format that loses nothing.
+    # A new `.memory` is a folder to share. Other names get the format that loses nothing.
     if path.is_dir() or (path.name.startswith(".") and not path.suffix and not path.exists()):
         return ExportFormat.MARKDOWN
-    return ExportFormat.GRAPH if path.suffix == ".jsonl" else ExportFormat.JSON
+    by_ending = {".jsonl": ExportFormat.GRAPH, ".md": ExportFormat.MARKDOWN}
+    return by_ending.get(path.suffix.lower(), ExportFormat.JSON)
 
 
 def export_text(

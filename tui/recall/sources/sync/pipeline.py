@@ -52,7 +52,10 @@ _CHUNK_SIZE = 400_000
 _BATCH_SIZE = 60_000
 _RECORD_SIZE = 2_000  # writing any record takes about as long as this much text
 _ROW_SIZE = 100  # and a tag, a name or a link as long as this
-_OUT_OF_REACH = "is missing or not mounted, so its entries stay as they are"
+_OUT_OF_REACH = (
+    "is missing or not mounted, so its entries stay as they are; "
+    "if it is gone for good, run 'recall sync --skip PATH'"
+)
 
 
 def sync_sources(

@@ -15,6 +15,7 @@ from recall.sources.merge import (
     digest,
     fingerprint,
     merge_fields,
+    shareable,
     state_of,
     text_of,
 )
@@ -108,6 +109,8 @@ def _plan_update(found: FoundRecord, old: Mirror, entry: Entry) -> Iterator[Chan
     fields = merge_fields(base, entry, draft, MIRRORED_FIELDS)
     if not _same_text(entry, draft):
         fields.update(text_of(draft))
+    elif not old.version and text_of(masked := shareable(entry)) != text_of(entry):
+        fields.update(text_of(masked))  # a secret that the rules of an earlier release missed
     effect = SyncEffect.UPDATED if fields else SyncEffect.UNCHANGED
     fields["updated_at"] = draft.updated_at if fields else entry.updated_at
     if not old.version:  # read afresh, perhaps after a release that dated it by the checkout

@@ -210,7 +210,7 @@ class IdentitySet:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE seen (identity TEXT PRIMARY KEY) WITHOUT ROWID")
 
-    def __contains__(self, identity: str) -> bool:
+    def __contains__(self, identity: object) -> bool:
         sql = "SELECT 1 FROM seen WHERE identity = ?"
         return bool(self._db.execute(sql, (identity,)).fetchone())
 

@@ -171,6 +171,8 @@ def _export_folder(
 
     with saying_what_was_done(so_far):
         folder.export(chosen(), progress)
+    advice = "holds what looks like a secret, and was not rewritten: edit or remove it."
+    notices += (f"{file} {advice}" for file in sorted(folder.with_secrets))
     return Exported(folder.entries, folder.files_written, folder.problems, notices)
 
 

@@ -19,16 +19,23 @@ from recall.sources.readers.shared_folder import files_by_uid, identified, read_
 from recall.sources.sync.apply import save_exchange
 from recall.sources.sync.batches import BatchWriter
 from recall.sources.sync.changes import SaveExchange
-from recall.sources.sync.discovery import decide
+from recall.sources.sync.discovery import decide, load_source
 from recall.sources.sync.match_entries import OurCopy, match_entry, our_copy
 from recall.sources.sync.merge_entries import base_of, current_lineage, merge
 from recall.sources.sync.read import FoundEntry
-from recall.store import entries, exchanges
+from recall.store import entries, exchanges, sources
 from recall.store.connection import Database
 from recall.system.files import write_atomically
 from recall.system.links import refuse_leaving_link
 
 _CHANGED_THERE = "was changed in the folder and stays as it is: import it, then export again"
+
+
+def shared_files_of(db: Database, uids: Sequence[str]) -> list[Path]:
+    """List these entries' files in all the shared folders that the store knows."""
+    known = (load_source(row.place) for row in sources.known(db).values())
+    folders = (files_by_uid(source.path) for source in known if source.tool == "shared")
+    return [path for files in folders for uid in uids for path in files.get(uid, ())]
 
 
 class SharedFolderWriter:
@@ -44,10 +51,13 @@ class SharedFolderWriter:
         self._by_uid = files_by_uid(folder)
         self._files: dict[str, list[Path]] = {}  # an entry's own file, then others to be mended
         self._in_conflict: set[str] = set()
+        self.with_secrets: set[Path] = set()  # files that hold one, and were not written anew
         listed = map(Path, list_folder(folder, (".md",), recursive=False).files)
         unreadable = sorted(set(listed).difference(*self._by_uid.values()))
         for path in chain(unreadable, *self._by_uid.values()):
             written, sides = self._read(path)
+            if any(mask(str(t)).kinds for side in sides for t in text_of(side.draft).values()):
+                self.with_secrets.add(path)
             for uid in (side.draft.uid for side in sides[:1]):
                 if uid not in self._files or len(sides) > 1 or sides != written:
                     self._files.setdefault(uid, []).append(path)
@@ -104,6 +114,7 @@ class SharedFolderWriter:
         refuse_leaving_link(self._folder, path)
         write_atomically(path, render_shared(due))
         self.files_written += 1
+        self.with_secrets.discard(path)
         return due
 
     def _after_merging(self, ours: OurCopy, sides: Sequence[PortableEntry]) -> OurCopy | None:
