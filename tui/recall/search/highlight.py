@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from recall.model.text import one_line
-from recall.text.terms import ATOM, fold, parts_of, stem
+from recall.text.terms import ATOM, fold, parts_of, starts_for, stem
 
 _MAX_SPANS = 2_000
 _MATCHES_COMPARED = 6  # of each word
 _TOGETHER = 70  # characters
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class MatchedTerms:
     """What a search matched: stems, word prefixes, and pieces of scripts without spaces."""
 
@@ -24,6 +24,11 @@ class MatchedTerms:
 
     def __bool__(self) -> bool:
         return bool(self.stems or self.prefixes or self.pieces)
+
+    @cached_property
+    def sure_starts(self) -> set[str]:
+        """Each word that matches begins with one of these."""
+        return {*self.prefixes, *starts_for(self.stems)}
 
 
 def spans(text: str, terms: MatchedTerms) -> list[tuple[int, int]]:
@@ -100,8 +105,13 @@ def _first_spans(text: str, terms: MatchedTerms, limit: int) -> list[tuple[int, 
 def _word_spans(text: str, terms: MatchedTerms) -> Iterator[tuple[int, int]]:
     if not (terms.stems or terms.prefixes):
         return
-    prefixes, stems = terms.prefixes, terms.stems
-    for atom in ATOM.finditer(text):
+    prefixes, stems, skipped = terms.prefixes, terms.stems, 0
+    if text.isascii():  # most texts have no match, or only a late one
+        places = [at for at in map(text.lower().find, terms.sure_starts) if at >= 0]
+        if not places:
+            return
+        skipped = text.rfind(" ", 0, min(places)) + 1
+    for atom in ATOM.finditer(text, skipped):
         for start, end, word, its_stem in _word_and_parts(atom[0]):
             if its_stem in stems or word.startswith(prefixes):
                 yield atom.start() + start, atom.start() + end

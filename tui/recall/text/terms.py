@@ -10,7 +10,8 @@ The stored search index holds these terms, so a change here makes every existing
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 
 import Stemmer
 
@@ -145,6 +146,17 @@ def stem(word: str, language: str = "english") -> str:
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
     return str(getattr(_stemmers, language).stemWord(word[:LONGEST_WORD]))
+
+
+def starts_for(terms: Collection[str]) -> set[str]:
+    """List beginnings, one of which every folded word with one of these English stems has."""
+    irregular = (form for form, term in _irregular_terms().items() if term in terms)
+    return {*irregular, *(term[:-2] or term[:1] for term in terms)}  # `sensibility`: `sensibl`
+
+
+@cache
+def _irregular_terms() -> dict[str, str]:
+    return {form: stem(form) for form in _BASE_FORMS}
 
 
 def compounds(text: str) -> list[str]:

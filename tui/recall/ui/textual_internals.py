@@ -34,6 +34,14 @@ def take_dirty_flag(widget: Widget) -> bool:
     return dirty
 
 
+def paint_now(*widgets: Widget) -> None:
+    """Send the changes of these widgets to the terminal, ahead of all that waits in the loop."""
+    app, screen = widgets[0].app, widgets[0].screen
+    if screen is app.screen and not (app._batch_count or screen._layout_required):
+        screen._compositor.update_widgets(set(widgets))
+        app._display(screen, screen._compositor.render_partial_update())
+
+
 def sturdy_driver(usual: type[Driver]) -> type[Driver]:
     """Replace the Unix driver, which dies of a byte that is not UTF-8 and spins on a hang-up."""
     if sys.platform == "win32":

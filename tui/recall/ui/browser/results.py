@@ -52,15 +52,15 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
             self.followed_id = None
         if rows.total:
             self._advice = ()
-        elif not rows.store_is_empty:
+        if not rows.view.query.strip():
+            self._conversations = 0
+        super().rows_loaded()
+        if not (rows.total or rows.store_is_empty):
             self._load_advice()
         if rows.refinable:
             self._search_by_meaning()
         if rows.view.query.strip():
             self._count_conversations()
-        else:
-            self._conversations = 0
-        super().rows_loaded()
 
     @work(group="conversations", exclusive=True)
     async def _count_conversations(self) -> None:

@@ -166,7 +166,7 @@ class ResultTable(PagedTable[ResultRows]):
             for column in columns:
                 segments += _cell(column, row, file, self.rows.find_hits, styles, current)
             cells = _GUTTER + sum(column.width + column.gap for column in columns)
-            self.row_cache[state] = Strip(Segment.simplify(segments), cells)
+            self.row_cache[state] = Strip(segments, cells)
         return self.row_cache[state]
 
     def on_click(self, event: events.Click) -> None:
@@ -313,17 +313,17 @@ def _title_and_context(entry: Entry, file: str) -> tuple[str, str]:
     return title, "" if repeats else context
 
 
-def _tags(entry: Entry, width: int, find_hits: HitFinder, styles: ThemeStyles) -> Strip:
+def _tags(entry: Entry, width: int, find_hits: HitFinder, styles: ThemeStyles) -> list[Segment]:
     """Draw whole tags while they fit, and a `+` if there are more."""
-    segments, room, labels = [], width, tag_labels(entry)
-    for number, (label, style) in enumerate(labels):
-        if number and cell_len(label) > room:
-            segments.append(styles.segment("+", MUTED))
-            break
-        words = fit(AsStored(label), min(cell_len(label), room)) + " "
+    segments, room = [], width
+    for number, (label, style) in enumerate(tag_labels(entry)):
+        cells = cell_len(label)
+        if number and cells > room:
+            return [*segments, styles.segment("+".ljust(room)[:room], MUTED)]
+        words = f"{label} " if cells < room else fit(AsStored(label), room)
         segments += highlight(words, find_hits(words), styles[style], styles[HIT])
-        room -= cell_len(words)
-    return Strip(segments).adjust_cell_length(width, styles[PLAIN])
+        room = max(room - cells - 1, 0)
+    return [*segments, styles.segment(" " * room)]
 
 
 def _badges(row: ResultRow, styles: ThemeStyles) -> list[Segment]:

@@ -31,6 +31,17 @@ class _FrameLine(Strip):
         return [self] if cuts == [self.cell_length] else super().divide(cuts)
 
 
+def _joined(line: Iterable[Segment]) -> list[Segment]:
+    """Join neighbours of one style. `Segment.simplify` is slow to compare the styles."""
+    joined: list[Segment] = []
+    for segment in line:
+        if joined and joined[-1].style is segment.style:
+            joined[-1] = Segment(joined[-1].text + segment.text, segment.style)
+        else:
+            joined.append(segment)
+    return joined
+
+
 def share_out(room: int, wanted: Sequence[int], turns: Sequence[int]) -> list[int]:
     """Distribute `room` round-robin over the indexes in `turns`, up to what each has `wanted`.
 
@@ -86,12 +97,13 @@ class Frame(Widget):
         if not (width and height):
             return super().render_lines(whole.region)
         *top, empty = super().render_lines(Region(0, 0, whole.width, gutter.top + 1))
-        bottom = super().render_lines(Region(0, gutter.top + height, whole.width, gutter.bottom))
+        below = Region(0, gutter.top + height, whole.width, gutter.bottom)
+        bottom = super().render_lines(below) if below.height else []
         left, right = empty.crop(0, gutter.left), empty.crop(gutter.left + width)
         filters, (_, background) = self.get_line_filters(), self.background_colors
         lines: list[Strip] = []
         for line in self.content_lines(width, height):
-            segments = list(Segment.simplify(line))
+            segments = _joined(line)
             for each in filters:
                 segments = each.apply(segments, background)
             lines.append(_FrameLine([*left, *segments, *right], whole.width))

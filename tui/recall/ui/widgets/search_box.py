@@ -6,29 +6,13 @@ from dataclasses import replace
 from textual.binding import Binding
 from textual.geometry import Size
 from textual.reactive import Reactive
-from textual.suggester import Suggester
+from textual.suggester import SuggestionReady
 from textual.widgets import Input
 
 from recall.model.text import escape_controls, one_line
 from recall.ui.base import RecallWidget
 from recall.ui.keymap import is_typed, key
 from recall.ui.widgets.lines import CursorList
-
-
-class _FilterSuggester(Suggester):
-    def __init__(self) -> None:
-        super().__init__(use_cache=False, case_sensitive=True)
-        self.values: Mapping[str, Sequence[str]] = {}
-
-    def complete(self, text: str) -> str | None:
-        from recall.search.query import complete_filter
-
-        completed = complete_filter(text, self.values)
-        return completed if completed and completed != text else None
-
-    async def get_suggestion(self, value: str) -> str | None:
-        completed = self.complete(value)
-        return completed and escape_controls(completed)
 
 
 class SearchBox(Input, RecallWidget):
@@ -54,8 +38,8 @@ class SearchBox(Input, RecallWidget):
     virtual_size = Reactive(Size(0, 0))
 
     def __init__(self, table: CursorList, examples: str) -> None:
-        self._completions = _FilterSuggester()
-        super().__init__(suggester=self._completions, select_on_focus=False, compact=True)
+        self._completions: Mapping[str, Sequence[str]] = {}
+        super().__init__(select_on_focus=False, compact=True)
         self.cursor_blink = False
         self._table, self._examples = table, examples
 
@@ -73,10 +57,23 @@ class SearchBox(Input, RecallWidget):
             self.cursor_position = len(self.value)
 
     def set_completions(self, values: Mapping[str, Sequence[str]]) -> None:
-        self._completions.values = values
+        self._completions = values
+
+    def _completed(self) -> str | None:
+        if not self.value:
+            return None
+        from recall.search.query import complete_filter
+
+        completed = complete_filter(self.value, self._completions)
+        return completed if completed != self.value else None
+
+    def watch_value(self, value: str) -> None:
+        # A Suggester would start a worker for each letter.
+        if completed := self._completed():
+            self.post_message(SuggestionReady(value, escape_controls(completed)))
 
     def action_complete(self) -> None:
-        if completed := self._completions.complete(self.value):
+        if completed := self._completed():
             self.set_query(completed)
         else:
             self.screen.focus_next()

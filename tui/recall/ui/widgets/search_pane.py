@@ -16,6 +16,7 @@ from recall.model.errors import Interrupted
 from recall.model.text import count, one_line
 from recall.model.view import View
 from recall.ui.base import RecallWidget
+from recall.ui.textual_internals import paint_now
 from recall.ui.widgets.lines import CursorList, Frame
 from recall.ui.widgets.search_box import SearchBox
 from recall.ui.widgets.theme_styles import Piece, ThemeStyles
@@ -222,6 +223,7 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
 
     def rows_loaded(self) -> None:
         self.show_titles()
+        paint_now(self, self.table)  # before the other panes start on their share
         self.post_message(self.Loaded())
 
     # The border

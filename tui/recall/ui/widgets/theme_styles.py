@@ -135,6 +135,8 @@ def shorten_path(path: str, width: int) -> str:
 
 def highlight(text: str, spans: Spans, style: Style, hit: Style) -> list[Segment]:
     """Split text into segments: the spans in the `hit` style, and the rest in `style`."""
+    if not spans:
+        return [Segment(text, style)] if text else []
     segments: list[Segment] = []
     done = 0
     for start, end in spans:
