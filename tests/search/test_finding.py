@@ -11,6 +11,7 @@ from recall.model.history import USER
 from recall.model.view import Archived, Filters, Scope, Sort, SortKey, View
 from recall.search.engine import advise, search
 from recall.store import entries, writing
+from recall.store.opening import open_store
 from tests.support import add
 
 NOTES = {
@@ -198,3 +199,21 @@ def test_filters_follow_changes_that_make_no_revision(db):
     with closing(sqlite3.connect(db.path)) as other, other:
         other.execute("UPDATE recall_entries SET twin_of = ? WHERE id = ?", (first, second))
     assert found("doubled") == [second]
+
+
+@pytest.mark.parametrize("sort", [None, Sort(SortKey.TOPIC), Sort(SortKey.TAGS, reverse=True)])
+def test_typing_finds_at_each_letter_what_a_new_connection_does(db, sort):
+    texts = ["cache retry", "cat care", "how we retry", "retries of redis", "the cache of redis"]
+    for number, text in enumerate(texts * 2):
+        add(db, f"{number * 7 % 10} {text}", text, tags=[f"tag{number % 3}"])
+
+    def found(db, query):
+        results = search(db, View(query, sort=sort))
+        return [(hit.entry.id, hit.score) for hit in results.hits], results.terms, results.corrected
+
+    for query in ("cache redsi retry cache", "the cat OR redis", "how do we retry the cache"):
+        ends = [*range(1, len(query) + 1), *range(len(query), 0, -3)]
+        for end in ends:
+            with open_store(db.path) as new:
+                assert found(db, query[:end]) == found(new, query[:end]), query[:end]
+        add(db, f"5 {query}", query)

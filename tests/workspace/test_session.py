@@ -63,3 +63,20 @@ async def test_interrupt_stops_the_running_query_and_those_that_wait(session):
         with pytest.raises(Interrupted):
             await query
     assert await session.query(find.listing, Filters(), 10) == []
+
+
+async def test_an_interrupt_between_two_statements_stops_the_second(session):
+    begun, interrupted = threading.Event(), threading.Event()
+
+    def count_later(workspace):
+        begun.set()
+        interrupted.wait(30)
+        numbers = "SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1e6"
+        return workspace.db.value(f"WITH RECURSIVE n(i) AS ({numbers}) SELECT max(i) FROM n")
+
+    running = asyncio.create_task(session.query(count_later))
+    assert await asyncio.to_thread(begun.wait, 30)
+    session.interrupt()
+    interrupted.set()
+    with pytest.raises(Interrupted):
+        await running

@@ -93,14 +93,12 @@ def _rank_entries(db: Database, view: View, query: Query, wait: bool, meaning: b
 
         blend = blend_for(db, reader, query)
     ranking = rank(reader, query, blend)
-    by_column = None
-    if view.sort is not None:
-        hits = Filters(ids=tuple(ranking.all_ids()), archived=Archived.INCLUDE)
-        by_column = entries.matching_ids(db, hits, view.sort)
+    by_column = reader.sorted_by(view.sort, ranking.scores > 0) if view.sort else None
 
     def ids(_db: Database, offset: int, limit: int) -> list[int]:
-        ordered = ranking.best_ids(offset + limit) if by_column is None else by_column
-        return ordered[offset : offset + limit]
+        if by_column is None:
+            return ranking.best_ids(offset + limit)[offset:]
+        return list(ranking.table.ids[by_column[offset : offset + limit]].tolist())
 
     total = ranking.total
     return Results(

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recall.model import times
-from recall.model.view import Filters
+from recall.model.view import Filters, Sort
 from recall.search import bm25
 from recall.search.index_format import (
     DELETED,
@@ -37,7 +37,9 @@ _BM25_K1, _BM25_B = 0.9, 0.4
 _IMPORTANCE_GAIN = np.array([0.04, 0.02, 0.0], np.float32)
 _RECENCY_GAIN = 0.02
 _RECENCY_SECONDS = 180 * 86_400
+_SAME_SITTING_SECONDS = 1_800
 _CACHED_FILTERS = 8
+_IDS_AT_ONCE = 10_000
 # With more changed entries than these, a cache is filled anew rather than updated.
 _MAX_FILTER_UPDATES = 20_000
 _MAX_LINK_UPDATES = 1_000
@@ -108,6 +110,21 @@ class SlotTable:
         gain = _IMPORTANCE_GAIN.take(self.columns["level"]) + _RECENCY_GAIN / (1 + ages)
         return np.asarray(1 + gain, np.float32)
 
+    @cached_property
+    def sittings(self) -> tuple[Slots, list[Mask]]:
+        """The slots of entries that were written soon after or before another, in order of ids.
+
+        With them, whether each is of one sitting with the next, and with the next but one.
+        """
+        created = self.columns["created"][self.in_id_order].astype(np.int64)
+        kept, together = np.zeros(self.count, np.bool_), np.zeros((2, self.count), np.bool_)
+        for distance, flags in enumerate(together, 1):
+            apart = np.abs(created[distance:] - created[:-distance])
+            flags[:-distance] = apart <= _SAME_SITTING_SECONDS
+            for place in range(distance + 1):  # both of a pair, and what lies between them
+                kept |= np.roll(flags, place)
+        return self.in_id_order[kept], [together[0][kept][:-1], together[1][kept][:-2]]
+
 
 class IndexReader:
     """The index at one moment: its slots, postings, vocabulary and phrases."""
@@ -151,10 +168,28 @@ class IndexReader:
         return mask
 
 
-class _EntryReader(IndexReader):
+class EntryReader(IndexReader):
+    """The store's index, in which a slot is an entry."""
+
     def __init__(self, db: Database, saved: "_SavedIndex", unsaved: IndexBatch) -> None:
         super().__init__(db, saved.table, unsaved)
         self._saved = saved
+        self._last_sorted: tuple[object, Slots] = None, np.empty(0, np.intp)
+
+    def sorted_by(self, sort: Sort, hits: Mask) -> Slots:
+        """Order the flagged slots by a column.
+
+        That reads each one's entry. A typed letter mostly narrows the hits, and then the last order
+        serves again.
+        """
+        key, (last_key, slots) = (sort, metadata.write_stamp(self._db)), self._last_sorted
+        if key == last_key and len(kept := slots[hits.take(slots)]) == np.count_nonzero(hits):
+            return kept
+        ids = np.sort(self.table.ids[hits])
+        in_order = parse_integers(entries.sorted_ids_csv(self._db, _csv_of(ids), sort))
+        slots = self.table.known_slots(in_order)
+        self._last_sorted = key, slots
+        return slots
 
     def passing(self, filters: Filters) -> Mask:
         return self._saved.filters.passing(filters, self.table, self._saved_slots)
@@ -163,7 +198,7 @@ class _EntryReader(IndexReader):
         return self._saved.supersedes.slots_in(self.table)
 
 
-def open_index(db: Database, whole: bool) -> tuple[IndexReader, bool]:
+def open_index(db: Database, whole: bool) -> tuple[EntryReader, bool]:
     """Return a reader, and whether it covers every entry. Call this inside a snapshot.
 
     Entries that wait for the indexer are included if they are few, or if it must be `whole`.
@@ -181,7 +216,7 @@ def open_index(db: Database, whole: bool) -> tuple[IndexReader, bool]:
             saved.table = SlotTable(added, saved.table)
         pending = index.read_pending(db, -1, sys.maxsize) if with_unsaved else []
         unsaved = encode_entries(pending, state.slots, TokenCache()) if pending else _EMPTY_BATCH
-        cache.latest = key, _EntryReader(db, saved, unsaved)
+        cache.latest = key, EntryReader(db, saved, unsaved)
     return cache.latest[1], complete
 
 
@@ -195,7 +230,7 @@ class _SavedIndex:
 
 class _ReaderCache:
     saved: _SavedIndex | None = None
-    latest: tuple[object, IndexReader] | None = None
+    latest: tuple[object, EntryReader] | None = None
 
 
 class _CachedMask(NamedTuple):
@@ -293,6 +328,12 @@ class _SupersedesCache:
 
     def _read(self, successors: list[int] | None) -> Ids:
         return parse_integers(links.supersedes_csv(self._db, successors)).reshape(-1, 2)
+
+
+def _csv_of(ids: Ids) -> str:
+    """Join ids by commas, in pieces: one long call would keep the screen's thread waiting."""
+    pieces = np.array_split(ids, len(ids) // _IDS_AT_ONCE + 1)
+    return ",".join([str(piece.tolist())[1:-1] for piece in pieces])
 
 
 def parse_integers(text: str) -> Ids:

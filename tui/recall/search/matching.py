@@ -5,9 +5,10 @@ is quicker than tracking the hits alone. Matches are changed in place and used u
 a long query needs little memory.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recall.search import bm25
 from recall.search.highlight import MatchedTerms
@@ -19,7 +20,7 @@ from recall.search.index_format import (
     part_term,
     prefix_term,
 )
-from recall.search.index_reader import IndexReader, Mask, Scores
+from recall.search.index_reader import IndexReader, Mask, Scores, Slots
 from recall.search.query import (
     UNFILTERED,
     AllOf,
@@ -33,6 +34,8 @@ from recall.search.query import (
 )
 from recall.text.terms import UNSPACED_RUN, atoms_of, compounds, fold, pairs_of, parts_of, stem
 
+Postings = NDArray[np.uint32]
+
 # The rest of an entry gives a word less than 1, so a hit in the topic always outweighs it.
 TOPIC_GAIN = 0.7
 _SHORT_TOPIC_GAIN = 0.3
@@ -41,6 +44,7 @@ _LOOSE_SHARE = 0.6  # for an identifier that is matched by its parts
 _MAX_EXPANSIONS = 5_000
 _MAX_FORMS = 400
 _MIN_ROOT = 5
+_SCORED_AT_ONCE = 32_768
 _MIN_RESPELT, _LONG_WORD = 4, 8  # lengths from which one typo, and two, are corrected
 # What `-word` or a filter scores: enough to be a hit, ordered by importance and recency.
 _MIN_SCORE = np.float32(1e-6)
@@ -60,7 +64,10 @@ def maximum(one: Scores, other: Scores) -> Scores:
 
 
 class ScoreSum:
-    """For each slot: the sum of its scores, and how many of the `required` matches it is in."""
+    """For each slot: the sum of its scores, and how many of the `required` matches it is in.
+
+    Each match becomes the new sum, so the arrays of an earlier sum stay as they were.
+    """
 
     def __init__(self, size: int) -> None:
         self.scores: Scores = np.zeros(size, np.float32)
@@ -68,12 +75,12 @@ class ScoreSum:
         self.required = 0
 
     def require(self, match: Scores) -> None:
-        self.scores += match
-        self.counts += match > 0
+        self.counts = self.counts + (match > 0)
         self.required += 1
+        self.scores = np.add(match, self.scores, out=match)
 
     def boost(self, match: Scores, share: float = 1) -> None:
-        self.scores += scaled(match, share)
+        self.scores = np.add(scaled(match, share), self.scores, out=match)
 
 
 class Matcher:
@@ -91,6 +98,11 @@ class Matcher:
         pieces = sorted(self._pieces, key=len, reverse=True)
         return MatchedTerms(frozenset(self._stems), tuple(sorted(self._prefixes)), tuple(pieces))
 
+    def highlight(self, terms: MatchedTerms) -> None:
+        self._stems.update(terms.stems)
+        self._prefixes.update(terms.prefixes)
+        self._pieces.update(terms.pieces)
+
     def idf(self, matching: int) -> float:
         return bm25.idf(matching, self.table.count)
 
@@ -99,23 +111,37 @@ class Matcher:
 
     def terms(self, terms: Sequence[str]) -> Scores:
         """Match any of these index terms, scored together as one word."""
-        table, postings = self.table, self.reader.postings(terms)
-        if len(terms) > 1:  # keep each slot's strongest posting
-            postings = np.sort(postings)
-            is_last = np.diff(postings >> SLOT_SHIFT, append=np.uint32(2**32 - 1)) != 0
-            postings = postings.compress(is_last)
-        if table.count < table.size:
-            postings = postings.compress(table.live.take(postings >> SLOT_SHIFT))
-        slots = (postings >> SLOT_SHIFT).astype(np.intp)
-        flags = postings.astype(np.uint8)
-        frequencies = np.multiply(flags & WEIGHT_MASK, 1 / WEIGHT_STEPS, dtype=np.float32)
-        scores = bm25.saturate(frequencies, table.length_norms.take(slots))
-        in_topic = (flags >= IN_TOPIC).nonzero()[0]
-        topic_lengths = np.maximum(table.columns["topic_length"].take(slots.take(in_topic)), 1)
-        scores[in_topic] += self._topic_gain * (1 + _SHORT_TOPIC_GAIN / topic_lengths)
-        match = self.no_match()
-        match[slots] = scaled(scores, self.idf(len(slots)))
+        match, postings = self.no_match(), self._postings(terms)
+        for slots, scores in self._scored(postings):
+            match[slots] = scores
         return match
+
+    def _postings(self, terms: Sequence[str]) -> Postings:
+        """Read the strongest posting of each live slot that has any of these terms."""
+        table, postings = self.table, self.reader.postings(terms)
+        if len(terms) > 1:
+            postings = np.sort(postings)
+            is_last = np.ones(len(postings), np.bool_)
+            is_last[:-1] = (postings[:-1] ^ postings[1:]) >= 1 << SLOT_SHIFT
+            postings = postings[is_last]
+        if table.count < table.size:
+            postings = postings[table.live.take(postings >> SLOT_SHIFT)]
+        return postings
+
+    def _scored(self, postings: Postings) -> Iterator[tuple[Slots, Scores]]:
+        """Yield the slots and their scores, in pieces that fit in the processor's cache."""
+        table, idf = self.table, self.idf(len(postings))
+        lengths = np.maximum(np.arange(256, dtype=np.uint8), 1)
+        topic_gains = self._topic_gain * (1 + _SHORT_TOPIC_GAIN / lengths)
+        for start in range(0, len(postings), _SCORED_AT_ONCE):
+            some = postings[start : start + _SCORED_AT_ONCE]
+            slots, flags = (some >> SLOT_SHIFT).astype(np.intp), some.astype(np.uint8)
+            frequencies = scaled((flags & WEIGHT_MASK).astype(np.float32), 1 / WEIGHT_STEPS)
+            scores = bm25.saturate(frequencies, table.length_norms.take(slots))
+            in_topic = (flags >= IN_TOPIC).nonzero()[0]
+            topic_lengths = table.columns["topic_length"].take(slots.take(in_topic))
+            scores[in_topic] += topic_gains.take(topic_lengths)
+            yield slots, scaled(scores, idf)
 
     def word(self, word: str, prefix: bool = False) -> Scores:
         """Match a folded word by its stem. With `prefix`, also the words it begins, for less."""
@@ -129,15 +155,17 @@ class Matcher:
             longer = {prefix_term(word)}
         else:
             longer = set(self.reader.words_starting(word, _MAX_EXPANSIONS).values()) - {term}
-        return (
-            self.with_variant(whole, self.terms(sorted(longer)), _PREFIX_SHARE) if longer else whole
-        )
+        return self.with_variant(whole, sorted(longer), _PREFIX_SHARE)
 
-    def with_variant(self, typed: Scores, other: Scores, share: float) -> Scores:
-        """Merge a variant into a match. However rare, it must not outrank the word as typed."""
-        others = hit_count(other)
-        ceiling = self.idf(max(hit_count(typed), others)) / self.idf(others)
-        return maximum(typed, scaled(other, share * ceiling))
+    def with_variant(self, typed: Scores, terms: Sequence[str], share: float) -> Scores:
+        """Merge other terms into a match. However rare, they must not outrank the word as typed."""
+        if terms and (others := len(postings := self._postings(terms))):
+            as_typed = hit_count(typed)
+            ceiling = self.idf(max(as_typed, others)) / self.idf(others)
+            for slots, scores in self._scored(postings):
+                scaled(scores, share * ceiling)
+                typed[slots] = maximum(scores, typed.take(slots)) if as_typed else scores
+        return typed
 
     def piece(self, piece: str) -> Scores:
         """Match one or two characters of a script that is written without spaces."""
@@ -241,7 +269,7 @@ class Matcher:
             (distance, sorted(other) != sorted(word), -matching, other)
             for other, distance, _ in near
             if _is_likely_typo(word, other, cautious)
-            and (matching := hit_count(self.terms([stem(other)])))
+            and (matching := len(self._postings([stem(other)])))
         ]
         return min(choices)[-1] if choices else None
 
@@ -253,18 +281,18 @@ class Matcher:
         self._stems.update(terms)
         return self.terms(sorted(terms | {stem(word)}))
 
-    def related_words(self, word: str, language: str) -> Scores:
-        """Match words with the same root: `deployment` and `deploy`, or German compounds."""
+    def related_terms(self, word: str, language: str) -> list[str]:
+        """List the terms with the same root: `deployment` and `deploy`, or German compounds."""
         root = stem(word, language)
         if len(root) < _MIN_ROOT:
-            return self.no_match()
+            return []
         pieces = [word[:end] for end in range(_MIN_ROOT, len(word))]
         if language == "german":
             longer = self.reader.words_containing(root, _MAX_FORMS)
             pieces += [word[start:] for start in range(3, len(word) - _MIN_ROOT + 1)]
         else:
             longer = self.reader.words_starting(root, _MAX_FORMS)
-        return self.terms(sorted({*longer.values(), *map(stem, pieces)} - {stem(word)}))
+        return sorted({*longer.values(), *map(stem, pieces)} - {stem(word)})
 
 
 def _is_likely_typo(typed: str, meant: str, cautious: bool) -> bool:

@@ -50,9 +50,7 @@ class PassageIndex:
 
     def _with_others(self, match: Scores, words: Sequence[str], share: float) -> Scores:
         terms = sorted({term for word in words for term in stems(word)[:1]})
-        return (
-            self._matcher.with_variant(match, self._matcher.terms(terms), share) if terms else match
-        )
+        return self._matcher.with_variant(match, terms, share)
 
     def with_pair(self, first: str, second: str) -> Mask:
         """Flag the passages in which these two words stand side by side."""

@@ -4,8 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recall.model.entry import Entry
 from recall.model.view import Hit
@@ -44,7 +48,6 @@ _DATE = re.compile(
 )
 # Things are often written down some days after they happened.
 _REPORTING_DELAY = timedelta(days=7)
-_SAME_SITTING_SECONDS = 1_800
 # The share of an entry's score that goes to those written 1 and 2 places (after, before) it.
 _NEIGHBOUR_SHARES = ((0.4, 0.25), (0.3, 0.15))
 # An entry of more words than this says enough by itself, and borrows less.
@@ -67,9 +70,6 @@ class Ranking:
     @property
     def total(self) -> int:
         return hit_count(self.scores)
-
-    def all_ids(self) -> list[int]:
-        return list(self.table.ids[self.scores > 0].tolist())
 
     def best_ids(self, count: int) -> list[int]:
         return list(self.table.ids[_top_slots(self.scores, self.table.ids, count)].tolist())
@@ -104,29 +104,72 @@ def _sorted_slots(scores: Scores, ids: Ids, slots: Slots) -> Slots:
     return slots[np.lexsort((-ids[slots], -scores[slots]))]
 
 
-class WordScores(ScoreSum):
-    """The scores of a query's plain words. An entry without a required one is a partial hit."""
+class _Piece(NamedTuple):
+    """A compound of a query's plain words."""
 
-    def __init__(self, matcher: Matcher, query: Query) -> None:
+    text: str
+    being_typed: bool
+    required: bool
+
+
+class _Finished(NamedTuple):
+    """The sum of a query's words before the one that is being typed."""
+
+    manner: tuple[bool, str]  # whether it is a question, and its language
+    pieces: list[_Piece]
+    scores: Scores
+    counts: NDArray[np.int16]
+    required: int
+    corrections: dict[str, str]
+    highlights: MatchedTerms
+
+
+# A typed letter changes only the last word, so each reader's latest sum is kept for the next key.
+_finished: WeakKeyDictionary[IndexReader, _Finished] = WeakKeyDictionary()
+
+
+class WordScores(ScoreSum):
+    """The scores of a query's plain words. An entry without a required one is a partial hit.
+
+    With `resuming`, it goes on from the sum of the last such query. Its arrays are then read-only.
+    """
+
+    def __init__(self, matcher: Matcher, query: Query, resuming: bool = False) -> None:
         super().__init__(matcher.table.size)
         self.corrections: dict[str, str] = {}
         self._matcher, self._query = matcher, query
-        pieces: dict[str, bool] = {}  # compound -> whether it is still being typed
-        for word in query.words:
-            found = compounds(word.text)
-            pieces |= {
-                text: word.being_typed and at == len(found) for at, text in enumerate(found, 1)
-            }
-        stop_words = {text for text in pieces if fold(text) in STOP_WORDS[query.language]}
-        for text, being_typed in pieces.items():
-            if UNSPACED_RUN.match(text):
-                self._add_unspaced(text)
-            elif text not in stop_words or len(stop_words) == len(pieces):
-                self.require(self._match(text, being_typed))
-            elif being_typed and not query.question:  # `in` may be about to become `index`
-                self.boost(matcher.word(fold(text), prefix=True), _STOP_WORD_SHARE)
-            elif not query.question:
-                self.boost(matcher.terms([stem(fold(text))]), _STOP_WORD_SHARE)
+        pieces = _pieces_of(query)
+        finished = list(takewhile(lambda piece: not piece.being_typed, pieces)) if resuming else []
+        if finished:
+            self._resume(finished)
+        for piece in pieces[len(finished) :]:
+            self._add(*piece)
+
+    def _resume(self, pieces: list[_Piece]) -> None:
+        matcher, manner = self._matcher, (self._query.question, self._query.language)
+        last, done = _finished.get(matcher.reader), 0
+        if last and last.manner == manner and last.pieces == pieces[: len(last.pieces)]:
+            self.scores, self.counts, self.required = last.scores, last.counts, last.required
+            self.corrections, done = dict(last.corrections), len(last.pieces)
+            matcher.highlight(last.highlights)
+        for piece in pieces[done:]:
+            self._add(*piece)
+        self.scores.flags.writeable = False
+        sums = self.scores, self.counts, self.required
+        _finished[matcher.reader] = _Finished(
+            manner, pieces, *sums, dict(self.corrections), matcher.highlights
+        )
+
+    def _add(self, text: str, being_typed: bool, required: bool) -> None:
+        matcher, question = self._matcher, self._query.question
+        if UNSPACED_RUN.match(text):
+            self._add_unspaced(text)
+        elif required:
+            self.require(self._match(text, being_typed))
+        elif being_typed and not question:  # `in` may be about to become `index`
+            self.boost(matcher.word(fold(text), prefix=True), _STOP_WORD_SHARE)
+        elif not question:
+            self.boost(matcher.terms([stem(fold(text))]), _STOP_WORD_SHARE)
 
     def _add_unspaced(self, run: str) -> None:
         for piece in dict.fromkeys(pairs_of(run) or [run]):
@@ -147,14 +190,25 @@ class WordScores(ScoreSum):
         if query.language != "english":
             match = maximum(scaled(match, 0.5), matcher.inflections(word, query.language))
         if query.question:
-            related = matcher.related_words(word, query.language)
+            related = matcher.related_terms(word, query.language)
             match = matcher.with_variant(match, related, _RELATED_WORD_SHARE)
-        if hit_count(match) or len(self.corrections) >= _MAX_CORRECTIONS:
+        if match.max(initial=0) or len(self.corrections) >= _MAX_CORRECTIONS:
             return match
         if meant := matcher.correct_spelling(word, cautious=query.question):
             self.corrections[word] = meant
             return matcher.word(meant)
         return match
+
+
+def _pieces_of(query: Query) -> list[_Piece]:
+    """List each compound once. A stop word is required only if there are no others."""
+    typing: dict[str, bool] = {}
+    for word in query.words:
+        found = compounds(word.text)
+        typing |= {text: word.being_typed and at == len(found) for at, text in enumerate(found, 1)}
+    stop_words = {text for text in typing if fold(text) in STOP_WORDS[query.language]}
+    optional = stop_words if len(stop_words) < len(typing) else ()
+    return [_Piece(text, typed, text not in optional) for text, typed in typing.items()]
 
 
 def rank(
@@ -166,13 +220,13 @@ def rank(
     """
     matcher = Matcher(reader, _QUESTION_TOPIC_GAIN if query.question else TOPIC_GAIN)
     table, allowed = reader.table, reader.passing(query.filters)
-    words = WordScores(matcher, query)
+    words = WordScores(matcher, query, resuming=True)
+    scores = words.scores
     if query.strict:
         strict = matcher.node(AllOf(query.strict))
         allowed = allowed & (strict > 0)
-        words.scores += strict
-    scores = words.scores
-    scores *= allowed
+        scores = np.add(strict, scores, out=strict)
+    scores = scores * allowed
     if bonus is not None:
         scores += bonus * (scores > 0)
     if query.question and words.required:
@@ -197,7 +251,8 @@ def rank(
 def _boost_answers(table: SlotTable, question: str, scores: Scores, coverage: Scores) -> Scores:
     """Boost a question's hits, adding none. `coverage` is each slot's share of its words."""
     matching = scores > 0
-    scores *= 1 + coverage
+    coverage += 1
+    scores *= coverage
     scores = _with_neighbours(table, scores)
     if (dated := _written_at_named_time(table, question)) is not None:
         scores[dated] += bm25.idf(int(dated.sum()), table.count)
@@ -241,16 +296,15 @@ def _with_neighbours(table: SlotTable, scores: Scores) -> Scores:
 
     Notes from one sitting explain each other: one names the subject, the next the answer.
     """
-    order = table.in_id_order
-    own, created = scores[order], table.columns["created"][order].astype(np.int64)
+    slots, together = table.sittings
+    own = scores.take(slots)
     borrowed = np.zeros_like(own)
     for distance, (forward, backward) in enumerate(_NEIGHBOUR_SHARES, 1):
-        together = np.abs(created[distance:] - created[:-distance]) <= _SAME_SITTING_SECONDS
-        borrowed[distance:] += np.float32(forward) * own[:-distance] * together
-        borrowed[:-distance] += np.float32(backward) * own[distance:] * together
-    result = np.zeros_like(scores)
-    brevity = np.minimum(1, _SELF_CONTAINED_WORDS / np.maximum(table.columns["length"][order], 1))
-    result[order] = own + borrowed * brevity
+        borrowed[distance:] += np.float32(forward) * own[:-distance] * together[distance - 1]
+        borrowed[:-distance] += np.float32(backward) * own[distance:] * together[distance - 1]
+    lengths = np.maximum(table.columns["length"].take(slots), _SELF_CONTAINED_WORDS)
+    result = scores.copy()
+    result[slots] = own + borrowed * (_SELF_CONTAINED_WORDS / lengths)
     return result
 
 
@@ -278,8 +332,8 @@ def _lift_exact_topics(table: SlotTable, query: Query, scores: Scores) -> None:
 def _put_successors_first(reader: IndexReader, scores: Scores) -> None:
     """Raise a successor to just above what it supersedes, where both are hits."""
     newer, older = reader.supersedes()
-    both = (np.minimum(scores.take(newer), scores.take(older)) > 0).nonzero()[0]
-    newer, older = newer.take(both), older.take(both)
+    hits = (scores.take(newer) > 0).nonzero()[0]
+    newer, older = newer.take(hits), older.take(hits)
     for _ in range(_MAX_SUPERSEDES_CHAIN):
         floor = scores.take(older)
         behind = (scores.take(newer) <= floor).nonzero()[0]

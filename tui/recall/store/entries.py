@@ -15,6 +15,7 @@ from recall.model.view import Filters, Sort, SortKey
 from recall.store import specwright
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.filters import (
+    BY_TEXT,
     CANONICAL_PROJECT,
     counter_condition,
     order_by,
@@ -109,8 +110,10 @@ def matching_ids(
 ) -> list[int]:
     """List the ids of the entries that pass the filters, by default the latest updated first."""
     condition = where(filters)
+    # No index has a text's order, and in the order of one each look-up would read another page.
+    scan = "NOT INDEXED" if sort and sort.key in BY_TEXT and not row_conditions(filters) else ""
     return db.column(
-        f"SELECT r.id FROM recall_entries r WHERE {condition.sql}"
+        f"SELECT r.id FROM recall_entries r {scan} WHERE {condition.sql}"
         f" ORDER BY {order_by(sort)} LIMIT ? OFFSET ?",
         *condition.arguments,
         limit,
@@ -123,6 +126,15 @@ def matching_ids_csv(db: Database, filters: Filters) -> str:
     condition = where(filters)
     sql = f"SELECT group_concat(r.id) FROM recall_entries r WHERE {condition.sql}"
     return db.value(sql, *condition.arguments) or ""
+
+
+def sorted_ids_csv(db: Database, ids_csv: str, sort: Sort) -> str:
+    """Put those of these comma-separated ids that exist in order."""
+    sql = (
+        "SELECT group_concat(id) FROM (SELECT r.id FROM json_each(?) j"
+        f" CROSS JOIN recall_entries r ON r.id = j.value ORDER BY {order_by(sort)} LIMIT -1)"
+    )
+    return db.value(sql, f"[{ids_csv}]") or ""
 
 
 def ids_by_project(db: Database, ids: Sequence[int]) -> dict[str, list[int]]:

@@ -57,6 +57,7 @@ _ORDERS = {
         "r.id DESC",
     ),
 }
+BY_TEXT = (SortKey.TOPIC, SortKey.SUMMARY, SortKey.TAGS, SortKey.PROJECT, SortKey.FILE)
 
 CANONICAL_PROJECT = CANONICAL.format("r.project")
 

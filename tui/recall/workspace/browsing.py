@@ -6,7 +6,7 @@ by the functions that use them.
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ from recall.workspace.paging import PAGE_ROWS, PagedRows, pages_around
 _SNIPPET_WIDTH = 120
 _SNIPPET_REACH = 20_000  # characters of the details that are searched for a snippet
 _REVISIONS_SHOWN = 3
+_BLOCK_IDS = 16 * PAGE_ROWS
 
 
 class ResultRow(NamedTuple):
@@ -101,10 +102,19 @@ def all_ids(workspace: Workspace, rows: ResultRows) -> list[int]:
 
 
 def _list(db: Database, view: View) -> ResultRows:
-    def read_ids(db: Database, offset: int, limit: int) -> list[int]:
-        return entries.matching_ids(db, view.filters, view.listing_order, limit, offset)
+    total, order = entries.count(db, view.filters), view.listing_order
 
-    total = entries.count(db, view.filters)
+    @lru_cache(4)
+    def block(db: Database, number: int) -> list[int]:
+        """Read many pages at once, since each sort by a text reads every entry."""
+        return entries.matching_ids(db, view.filters, order, _BLOCK_IDS, number * _BLOCK_IDS)
+
+    def read_ids(db: Database, offset: int, limit: int) -> list[int]:
+        number, start = divmod(offset, _BLOCK_IDS)
+        if start + limit > _BLOCK_IDS:
+            return entries.matching_ids(db, view.filters, order, limit, offset)
+        return block(db, number)[start : start + limit]
+
     return ResultRows(view, total, total, read_ids=read_ids)
 
 

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _WATCH_SECONDS = 0.5
 _APART_SECONDS = 5.0
+_STEPS_BETWEEN_LOOKS = 100_000  # of SQLite's virtual machine: a few milliseconds
 
 
 class _Lane(Enum):
@@ -101,10 +102,18 @@ class Session:
         """Run a search. Raise Interrupted if `interrupt` is called before it is done."""
         interrupts_before = self._interrupts
 
+        def is_replaced() -> bool:
+            return self._interrupts != interrupts_before
+
         def unless_interrupted(db: Database) -> T:
-            if self._interrupts != interrupts_before:
+            if is_replaced():
                 raise Interrupted("The search was replaced by a newer one.")
-            return operation(self._on(db), *args, **kwargs)
+            # SQLite forgets an interrupt that comes between two statements, and a sort may follow.
+            db.set_progress_handler(is_replaced, _STEPS_BETWEEN_LOOKS)
+            try:
+                return operation(self._on(db), *args, **kwargs)
+            finally:
+                db.set_progress_handler(None, 0)
 
         return await self._run(_Lane.QUERIES, unless_interrupted)
 

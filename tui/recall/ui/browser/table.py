@@ -315,7 +315,8 @@ def _title_and_context(entry: Entry, file: str) -> tuple[str, str]:
 
 def _tags(entry: Entry, width: int, find_hits: HitFinder, styles: ThemeStyles) -> list[Segment]:
     """Draw whole tags while they fit, and a `+` if there are more."""
-    segments, room = [], width
+    segments: list[Segment] = []
+    room = width
     for number, (label, style) in enumerate(tag_labels(entry)):
         cells = cell_len(label)
         if number and cells > room:
