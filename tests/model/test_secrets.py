@@ -112,6 +112,7 @@ def test_a_token_is_masked_wherever_it_stands(kind, token):
         ('[{{"value": "{}", "name": "API_KEY"}}]', made_up(24), "secret"),
         ('<add value="{}" key="SmtpPassword"/>', "hunter22", "password"),
         ("Log in with the password {}", "hunter2", "password"),
+        ("- name: DB_PASSWORD\n  # prod\n  value: {}", "swordfish", "password"),
         ("password: |\n  {}\nport: 1", "hunter22", "password"),
         ("<password>{}</password>", "swordfish", "password"),
         ("ALTER USER jo PASSWORD '{}';", "swordfish", "password"),

@@ -24,6 +24,7 @@ Then wait.
 ## Deploy
 Deploy with care.
 """
+LONG = "The public end of this section is much longer than its start, and so is more like it."
 OUTSIDE = "# Zebra\n\n## Decision\nAlways feed the zebra from `src/zebra.py`.\n"
 READING = (
     ("sync",),
@@ -204,6 +205,7 @@ def test_sync_names_the_entries_that_hold_what_is_private_now(home, tmp_path, re
     if not (env := release.unpack(tmp_path) if released else {"UNUSED": ""}):
         pytest.skip("needs the repository's history")
     text = SPANNING.replace("</private>", "\n## Cage\nZebras kick hard.\n</private>")
+    text = text.replace("Then wait.", f"Then wait. {LONG}")
     before = text if released else text.replace("private>", "p>")
     shop = make_repository(home / "shop", {"AGENTS.md": before})
     recall("sync", cwd=shop, env=env)
@@ -214,6 +216,7 @@ def test_sync_names_the_entries_that_hold_what_is_private_now(home, tmp_path, re
     assert "purge" not in recall("sync", cwd=shop).stderr
     exported = recall("export", cwd=shop).stdout
     assert "zebra" not in exported.lower()
+    assert "kick" not in recall("log", "--json", cwd=shop).stdout
     assert "Then wait" in exported
     assert "Deploy with care" in exported
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from recall.model.private_blocks import PRIVATE_MARKER
 from recall.model.secrets import mask
 from recall.store.mirrors import Mirror
 from recall.text.likeness import pairs_of, words_of
@@ -78,6 +79,7 @@ class Assignment:
         self._renamed: dict[str, str] = {}
         self._find_renamed_files(self._only_copies())
         self._by_text(self._place, lambda part: (self._file(part), part.heading), self._file)
+        self._by_public_start()
         self._by_likeness(self._in_file)
         self._by_text_anywhere()
         if self._new:
@@ -172,6 +174,14 @@ class Assignment:
             lambda part: part.row.part,
         )
         self._by_text(lambda part: part.project, lambda _: None, moved=True)
+
+    def _by_public_start(self) -> None:
+        """A section that opens a private block keeps its entry, so no private one goes on as it."""
+        at_place = {self._place(old): old for old in self._old}
+        for new in [new for new in self._new if PRIVATE_MARKER in new.text]:
+            start, old = new.text.partition(PRIVATE_MARKER)[0], at_place.get(self._place(new))
+            if old and old.text.startswith(start.strip() or PRIVATE_MARKER):
+                self._pair(old, new)
 
     def _by_likeness(
         self,
