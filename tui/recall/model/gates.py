@@ -8,6 +8,7 @@ console, the MCP server, the hook, the clipboard, prompts, generated files and t
 Other code masks only what it is about to cut, split, escape or compare.
 """
 
+from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from recall.model.secrets import Masked, mask
@@ -47,23 +48,28 @@ def own_text_as_stored(entry: dict[str, Any]) -> dict[str, Any]:
 def outgoing(value: T) -> T:
     """Mask a text, or each key and text of a JSON value by itself, so that it stays valid."""
     if not isinstance(value, str):
-        texts: dict[str, None] = {}
-        _gather(value, texts)
+        found: dict[object, object] = {}
+        _gather([value], found)
+        texts = (text for text in found if isinstance(text, str))
         # One pass over the distinct texts shows that, as nearly always, there is nothing to mask.
-        if not mask("\n\n".join(texts)).kinds:
+        # A uid by itself is no secret, but would have every kind of token looked for.
+        others = (text for text in texts if len(text) != 32 or text.strip("0123456789abcdef"))
+        if not mask("\n\n".join(others)).kinds:
             return value
     return cast(T, _masked(value))
 
 
-def _gather(value: object, texts: dict[str, None]) -> None:
-    if isinstance(value, dict):
-        value = (*value, *value.values())
-    for item in value if isinstance(value, (list, tuple)) else ():
-        if isinstance(item, str):
-            if not isinstance(item, AsStored):
-                texts[item] = None
-        elif isinstance(item, (dict, list, tuple)):
-            _gather(item, texts)
+def _gather(values: Iterable[object], found: dict[object, object]) -> None:
+    """Make each text, and each key, a key of `found`."""
+    for value in filter(None, values):
+        if isinstance(value, str):
+            if not isinstance(value, AsStored):
+                found[value] = None
+        elif isinstance(value, dict):
+            found.update(value)
+            _gather(value.values(), found)
+        elif isinstance(value, (list, tuple)):
+            _gather(value, found)
 
 
 def _masked(value: object) -> object:
