@@ -23,28 +23,16 @@ from statistics import mean
 from recall.agents.cursor import CURSOR
 from recall.cli.formatting import aligned
 from recall.model.view import EVERYTHING, Filters
-from recall.reminders.candidates import body_of
 from recall.search.indexer import catch_up
 from recall.store import entries, reminders
 from recall.store.opening import open_store
+from recall.text.overlap import body_of
 from recall.workspace.reminders import remind
-from tests.benchmarks.retrieval import SETS, fill, own_set
+from tests.benchmarks.retrieval import fill, labelled, own_set
 from tests.support import recall, throwaway_home
 
 PROMPTS = "SELECT text FROM messages WHERE kind = 'person' AND NOT by_subagent ORDER BY id"
 PROMPTS_FOR_EACH_STORE = 300
-
-
-def labelled():
-    """Map each repository's name to its half and its `(kind, prompt, answer)` rows."""
-    found = {}
-    for line in (SETS / "reminders.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("= "):
-            _, repository, _, half = line.split()
-            _, rows = found[repository.split("/")[1]] = half, []
-        elif not line.startswith("#"):
-            rows.append(line.split(" | ", 2))
-    return found
 
 
 def reply_to(db, folder, prompt):
@@ -72,7 +60,7 @@ def as_rows(found):
 def main():
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    clones, labels, chance = Path(sys.argv[1]).resolve(), labelled(), random.Random(0)
+    clones, labels, chance = Path(sys.argv[1]).resolve(), labelled("reminders"), random.Random(0)
     others = {}
     for name in sys.argv[2:]:
         with closing(sqlite3.connect(f"file:{name}?mode=ro", uri=True)) as db:

@@ -28,6 +28,18 @@ def own_set(name):
     return [{"entries": entries, "questions": questions}]
 
 
+def labelled(name):
+    """Map each repository's name to its half and its `(kind, prompt, answer)` rows."""
+    found = {}
+    for line in (SETS / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("= "):
+            _, repository, _, half = line.split()
+            _, rows = found[repository.split("/")[1]] = half, []
+        elif not line.startswith("#"):
+            rows.append(line.split(" | ", 2))
+    return found
+
+
 def shared_set(name):
     """None where ../shared is absent."""
     path = SHARED / "data" / "retrieval" / f"{name}.json"

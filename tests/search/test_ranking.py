@@ -93,6 +93,16 @@ def test_a_question_is_ranked_as_a_whole(db):
     assert (first.entry.topic, first.partial) == ("Delivery", True)
 
 
+def test_a_question_also_finds_words_of_like_meaning_but_ranks_its_own_first(db, find):
+    add(db, "Own", "Delete branches once they are merged.")
+    add(db, "Near", "Remove branches once they are merged.")
+    add(db, "Neither", "Rebase branches once they are merged.")
+    add(db, "Short name", "The db is Postgres.")
+    assert find("when do we delete branches?") == ["Own", "Near", "Neither"]
+    assert find("which database?") == ["Short name"]
+    assert (find("delete"), find("database")) == (["Own"], [])
+
+
 def test_a_question_that_names_a_time_prefers_what_was_written_then(db, find):
     for month in ("03", "05", "08"):
         day = f"2025-{month}-10 12:00:00"

@@ -3,17 +3,20 @@
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from recall.model.errors import RecallError
 from recall.model.history import USER
 from recall.model.view import EVERYTHING, View
-from recall.search import embedding, indexer
+from recall.search import embedding, indexer, semantic
 from recall.search.engine import search
 from recall.search.similar import similar
-from recall.store import links, vectors, writing
-from tests.support import add, recall, throwaway_home
+from recall.store import links, purge, vectors, writing
+from recall.store.opening import open_store
+from tests.support import ROOT, add, recall, throwaway_home
 
 NOTES = {
     "Money amounts": "Store prices as integer cents. Never floats.",
@@ -70,6 +73,70 @@ def test_the_real_model_finds_what_no_word_does(db, notes, model):
 
     assert "is off" in recall("semantic", "off").stdout
     assert topics(db, "login duration") == []
+
+
+FILLER = "".join(
+    f"- Step {number} of the build copies the assets and checks their sizes.\n"
+    for number in range(40)
+)
+
+
+def test_the_end_of_a_long_entry_is_found_by_meaning_and_purged_with_it(db, notes, model):
+    long = add(db, "Handbook", "How we work.", details=FILLER + "\nDogs and cats are welcome. " * 9)
+    vectors.use_model(db, str(model))
+    semantic.embed_all(db)
+    assert topics(db, "pets policy") == ["Handbook"]
+    assert topics(db, "may I bring a puppy?") == ["Handbook"]
+    assert "Handbook" not in topics(db, "may I bring a puppy? -dogs")
+    purge.erase(db, [long.id])
+    assert vectors.of_entries(db, [long.id]) == {}
+    assert topics(db, "pets policy") == []
+
+
+@pytest.mark.parametrize(
+    "details", [FILLER, "One sentence. " * 200, "word " * 500, "缓" * 1_700, ""]
+)
+def test_passages_hold_all_of_an_entry_each_under_its_topic(db, details):
+    passages = semantic.passages_of(add(db, "Topic", "Summary.", details=details))
+    pieces = [passage.removeprefix("Topic: ") for passage in passages]
+    assert all(passage.startswith("Topic: ") for passage in passages)
+    assert max(map(len, pieces)) <= 500
+    assert "".join("".join(pieces).split()) == "".join(f"Summary.{details}".split())
+
+
+def test_a_batch_of_long_entries_is_short_and_none_is_passed_over(db, model):
+    for number in range(8):
+        add(db, f"Build {number}", "The steps.", details=FILLER)
+    vectors.use_model(db, str(model))
+    assert 0 < semantic.embed_some(db) < 8
+    semantic.embed_all(db)
+    assert vectors.missing_count(db) == 0
+
+
+def test_only_a_question_in_the_models_language_is_reranked(db, notes, model):
+    add(db, "Rota", "Die Rota ist in der Wiki.")
+    add(db, "Sessions", "Sessions sind in Redis.")
+    vectors.use_model(db, str(model))
+
+    def is_reranked(query):
+        found = [search(db, View(query), rerank=rerank).hits for rerank in (True, False)]
+        with_it, without = ({hit.entry.id: hit.score for hit in hits} for hits in found)
+        assert len(with_it) > 1
+        assert with_it.keys() == without.keys()
+        return with_it != without
+
+    assert is_reranked("when does the rota change?")
+    assert not is_reranked("rota change")
+    assert not is_reranked("wo ist die Rota?")
+
+
+def test_the_upgrade_keeps_the_vectors_of_short_entries_only(tmp_path):
+    path = shutil.copyfile(ROOT / "tests/fixtures/store-v1.db", tmp_path / "old.db")
+    with closing(sqlite3.connect(path)) as old, old:
+        old.execute("UPDATE memory_entries SET details = ? WHERE id = 2", [FILLER])
+        old.execute("INSERT INTO recall_vectors(entry_id, vector) VALUES (1, x'01'), (2, x'02')")
+    with open_store(path) as db:
+        assert vectors.of_entries(db, [1, 2]) == {1: b"\x01"}
 
 
 def test_words_are_still_searched_when_the_model_has_gone(db, notes, home):

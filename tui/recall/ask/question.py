@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from recall.check.known_packages import ORDINARY_WORDS, RIVALS
+from recall.text import thesaurus
 from recall.text.terms import (
     ATOM,
     UNSPACED_RUN,
@@ -48,69 +49,11 @@ _GENERIC = frozenset(
 _CHINESE_FILLER = re.compile(
     "为什么|什么|怎么样?|如何|哪[些个里]?|是否|我们|(?:这个)?项目|使用|请问|[的了吗呢是]"
 )
-_SYNONYM_GROUPS = (
-    "auth authentication authenticate login",
-    "db database",
-    "config configuration settings",
-    "dev development",
-    "env environment",
-    "deps dependencies",
-    "docs documentation",
-    "dir directory",
-    "postgres postgresql",
-    "mongo mongodb",
-    "k8s kubernetes",
-    "js javascript",
-    "ts typescript",
-    "deploy deployment",
-    "tech technology",
-    "license licence",
-)
-# Words that a developer uses for one another, though they are not the same. They count for less.
-_NEAR_GROUPS = (
-    "remove drop delete eliminate deprecate retire",
-    "switch migrate move replace instead swap",
-    "stop prevent avoid disable skip suppress block",
-    "enable activate allow",
-    "change modify update edit customize override",
-    "start launch run execute",
-    "add create introduce new",
-    "build generate compile",
-    "store save keep persist",
-    "fail break crash error exception",
-    "check verify validate",
-    "limit cap maximum max",
-    "minimum oldest lowest least",
-    "require need must prerequisite",
-    "folder directory",
-    "route endpoint",
-    "setting option flag variable",
-    "ticket issue task",
-    "vendor provider",
-    "backup dump",
-    "password secret credential",
-    "show display see print view",
-    "fetch pull download import",
-    "parallel concurrent simultaneous",
-    "fast slow performance speed",
-    "release publish",
-    "location locate path",
-    "single one specific individual",
-    "input parameter argument",
-    "precedence priority win override",
-    "image photo picture",
-    "llm ai model",
-)
 _PHRASAL_VERBS = {
     r"(?:turn|switch)\w* (?:it )?off": "disable",
     r"(?:turn|switch)\w* (?:it )?on": "enable",
     r"g[eo]t\w* rid of": "remove",
 }
-_NEAR: dict[str, list[str]] = {}
-for _words in map(str.split, _NEAR_GROUPS):
-    for _word in _words:
-        _NEAR.setdefault(stem(_word), []).extend(_words)
-_SYNONYMS = {stem(word): words for words in map(str.split, _SYNONYM_GROUPS) for word in words}
 # The usual sections of a memory bank. Layouts and questions have various names for each, which
 # all count as one term. `key` before a name only means `main`.
 _SECTIONS = (  # the term, its names, and the words to search for
@@ -181,7 +124,7 @@ class QuestionTerm:
 
     @property
     def near_words(self) -> list[str]:
-        return [] if self.name else _NEAR.get(stem(self.word), [])
+        return [] if self.name else thesaurus.near_words(self.word)
 
 
 class Question:
@@ -278,7 +221,7 @@ def _term(word: str, tools: Sequence[str]) -> QuestionTerm:
 
 
 def _synonyms(word: str) -> list[str]:
-    return _SYNONYMS.get(stem(word), [word])
+    return thesaurus.synonyms(word)
 
 
 def _tools_for_jobs(question: str) -> dict[str, list[str]]:

@@ -44,7 +44,7 @@ def entry_passages(
     db: Database, question: Question, filters: Filters, root: Path | None, read: set[str]
 ) -> Iterator[Passage]:
     """Split the best entries, or their successors. Mirrors of the files in `read` are left out."""
-    hits = search(db, View(question.query, filters), limit=0).ids(db, 0, _MAX_HITS)
+    hits = search(db, View(question.query, filters), limit=0, rerank=False).ids(db, 0, _MAX_HITS)
     taken: set[int] = set()
     for hit in entries.many(db, hits, MAX_FILE_BYTES):
         entry = _successor(db, hit, filters)

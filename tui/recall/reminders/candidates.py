@@ -11,7 +11,6 @@ from recall.model.reminder import NO_REMINDERS
 from recall.model.view import Filters, Scope
 from recall.store import entries, reminders
 from recall.store.connection import Database
-from recall.text.overlap import is_excerpt
 
 DETAILS_READ = 8_000
 _ENTRIES_SEARCHED = 10_000
@@ -55,10 +54,3 @@ def status_of(entry: Entry) -> str:
     text = f"{entry.summary}\n{entry.details or ''}" if entry.category == "decision" else ""
     stated = map(str.lower, re.findall(_STATUS, text) if text else ())
     return next((word for word in stated if word in NOT_IN_FORCE), "")
-
-
-def body_of(entry: Entry) -> str:
-    """Join the summary and the details, unless the summary is only their first words."""
-    if entry.details and entry.origin and is_excerpt(entry.summary, entry.details):
-        return entry.details
-    return f"{entry.summary}\n\n{entry.details or ''}".rstrip()

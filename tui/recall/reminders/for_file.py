@@ -7,11 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from recall.model.entry import Entry
 from recall.model.view import Project
-from recall.reminders.candidates import Candidate, body_of, eligible_ids, read_current
+from recall.reminders.candidates import Candidate, eligible_ids, read_current
 from recall.store.connection import Database
 from recall.system.git import git
 from recall.text.file_mentions import file_names_in, names_in_full, paths_in
 from recall.text.markdown_lines import lines_with_code_flag
+from recall.text.overlap import body_of
 
 _FILE, _FOLDER, _FOLDER_ABOVE = 3, 2, 1
 # These hold most of a project, so naming one says nothing about a file in it.

@@ -17,11 +17,12 @@ from typing import NamedTuple
 from recall.model.entry import Entry
 from recall.model.view import Filters, Scope
 from recall.reminders import rarity
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, eligible_ids, read_current
+from recall.reminders.candidates import DETAILS_READ, Candidate, eligible_ids, read_current
 from recall.search import holders
 from recall.store import entries, index
 from recall.store.connection import Database
 from recall.text import terms
+from recall.text.overlap import body_of
 
 
 class Signs(NamedTuple):

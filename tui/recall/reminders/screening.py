@@ -10,12 +10,11 @@ from recall.context.summary import Known, known_to
 from recall.model import times
 from recall.model.entry import Entry
 from recall.model.view import Project
-from recall.reminders.candidates import body_of
 from recall.store import entries
 from recall.store.connection import Database
 from recall.system.git import git
 from recall.text.file_mentions import file_names_in
-from recall.text.overlap import SeenText, normalized
+from recall.text.overlap import SeenText, body_of, normalized
 
 _TRANSCRIPT_READ = 4 * 1024 * 1024
 # Letters and spaces look the same in a transcript, however often JSON has wrapped them.

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from recall.context.bullets import bullet, pointer_to, short_topic
 from recall.model.entry import Entry
 from recall.model.outline import OutlinePart, Shape
-from recall.reminders.candidates import DETAILS_READ, Candidate, body_of, status_of
+from recall.reminders.candidates import DETAILS_READ, Candidate, status_of
 from recall.text.outline import is_lead_in, safe_to_cut, units
+from recall.text.overlap import body_of
 from recall.text.sentences import split_sentences
 
 _GAP = OutlinePart(Shape.CODE, "…")  # as code, it gets no blank lines around it

@@ -4,8 +4,8 @@ import json
 import os
 import platform
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ _POOLING = "1_Pooling/config.json"
 _MAX_TOKENS = 192
 _MAX_TOKENS_PER_WORD = 1.8
 _MULTILINGUAL_VOCABULARY = 100_000
+_KEPT_TEXTS = 64
+
+Vectors = NDArray[np.float32]
 
 _loaded: dict[str, "EmbeddingModel"] = {}
 _loading = threading.Lock()
@@ -60,31 +63,51 @@ class EmbeddingModel:
         except Exception as error:  # both libraries raise bare Exceptions
             raise RecallError(f"The model in {folder} is damaged: delete it and retry.") from error
         self._inputs = [each.name for each in self._session.get_inputs()]
+        # A question that grows as it is typed has mostly the same passages read again.
+        self.embed_tokens = lru_cache(_KEPT_TEXTS)(self._embed_tokens)
         self._first_token_only = False
         with suppress(OSError, ValueError):
             pooling = json.loads((folder / _POOLING).read_bytes())
             self._first_token_only = bool(pooling.get("pooling_mode_cls_token"))
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return unit vectors. Texts go one at a time: a batch would alter a quantised result."""
-        return np.stack([self._embed_one(text) for text in texts])
+    @property
+    def multilingual(self) -> bool:
+        return bool(self._tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY)
+
+    def tokens(self, text: str, *, framed: bool = True) -> list[int]:
+        """Split a text into token ids. The model reads them `framed` by its start and end marks."""
+        return list(self._tokenizer.encode(text, add_special_tokens=framed).ids)
 
     def knows_language(self, text: str) -> bool:
         """Tell whether a text is in the model's language. Foreign words split into many tokens."""
-        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
         if UNSPACED_RUN.search(text):
-            return self._tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY
-        return len(tokens) <= _MAX_TOKENS_PER_WORD * len(ATOM.findall(text)) + 3
+            return self.multilingual
+        most = _MAX_TOKENS_PER_WORD * len(ATOM.findall(text)) + 3
+        return len(self.tokens(text, framed=False)) <= most
 
-    def _embed_one(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+    def embed(self, text: str) -> Vectors:
+        """Return one unit vector for a text."""
+        output = self._run(text)
+        if output.ndim == 2:
+            output = output[0] if self._first_token_only else output.mean(axis=0)
+        return _unit(output)
+
+    def _embed_tokens(self, text: str) -> Vectors | None:
+        """Return a unit vector for each token, or None if the model gives only their mean."""
+        output = self._run(text)
+        return _unit(output) if output.ndim == 2 else None
+
+    def _run(self, text: str) -> Vectors:
+        # One text at a time: a batch would alter a quantised result.
+        ids = np.array([self.tokens(text)], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed = {name: given.get(name, np.zeros_like(ids)) for name in self._inputs}
-        vector = self._session.run(None, feed)[0][0]
-        if vector.ndim == 2:
-            vector = vector[0] if self._first_token_only else vector.mean(axis=0)
-        unit: NDArray[np.float32] = vector / max(float(np.linalg.norm(vector)), 1e-9)
-        return unit
+        return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return unit
 
 
 def available(name: str) -> EmbeddingModel | None:

@@ -50,10 +50,12 @@ def search(
     wait: bool = True,
     progress: Progress | None = None,
     meaning: bool = True,
+    rerank: bool = True,
 ) -> Results:
     """Rank the entries that match a view, or just list them if its query has only filters.
 
-    Without `wait`, use the index as far as it is built. Without `meaning`, use no model.
+    Without `wait`, use the index as far as it is built. Without `meaning`, use no model. Without
+    `rerank`, spare the model's slow second look at the best hits of a question.
     """
     query = parse(view.query, view.filters)
     if query.ranked and wait:
@@ -64,7 +66,7 @@ def search(
             embed_newest(db)
     with db.snapshot():
         results = (
-            _rank_entries(db, view, query, wait, meaning)
+            _rank_entries(db, view, query, wait, meaning, rerank)
             if query.ranked
             else _list_entries(db, view, query)
         )
@@ -80,7 +82,9 @@ def _list_entries(db: Database, view: View, query: Query) -> Results:
     return Results(total, total, ids)
 
 
-def _rank_entries(db: Database, view: View, query: Query, wait: bool, meaning: bool) -> Results:
+def _rank_entries(
+    db: Database, view: View, query: Query, wait: bool, meaning: bool, rerank: bool
+) -> Results:
     # numpy takes a while to load, and listing has no need of it.
     from recall.search.index_reader import open_index
     from recall.search.ranking import corrected_query, rank
@@ -91,8 +95,8 @@ def _rank_entries(db: Database, view: View, query: Query, wait: bool, meaning: b
     if has_model and meaning:
         from recall.search.semantic import blend_for
 
-        blend = blend_for(db, reader, query)
-    ranking = rank(reader, query, blend)
+        blend = blend_for(db, reader, query, rerank)
+    ranking = rank(reader, query, blend, near_words=True)
     by_column = reader.sorted_by(view.sort, ranking.scores > 0) if view.sort else None
 
     def ids(_db: Database, offset: int, limit: int) -> list[int]:

@@ -19,6 +19,7 @@ from recall.search.index_format import topic_key
 from recall.search.index_reader import Ids, IndexReader, Mask, Scores, Slots, SlotTable
 from recall.search.matching import TOPIC_GAIN, Matcher, ScoreSum, hit_count, maximum, scaled
 from recall.search.query import AllOf, Phrase, Query, Word
+from recall.text import thesaurus
 from recall.text.periods import MONTHS
 from recall.text.terms import (
     ATOM,
@@ -72,7 +73,7 @@ class Ranking:
         return hit_count(self.scores)
 
     def best_ids(self, count: int) -> list[int]:
-        return list(self.table.ids[_top_slots(self.scores, self.table.ids, count)].tolist())
+        return list(self.table.ids[top_slots(self.scores, self.table.ids, count)].tolist())
 
     def hits(self, found: list[Entry], corrected: str | None) -> list[Hit]:
         slots = self.table.slots_of([entry.id for entry in found]).tolist()
@@ -88,7 +89,7 @@ class Ranking:
         return list(self.table.ids[_sorted_slots(self.scores, self.table.ids, slots)].tolist())
 
 
-def _top_slots(scores: Scores, ids: Ids, count: int) -> Slots:
+def top_slots(scores: Scores, ids: Ids, count: int) -> Slots:
     """Return the slots of the best hits, in order."""
     # Each group's maximum is a distinct hit, so the count-th largest of those is a lower bound for
     # the result. For a common word this is five times as fast as partitioning all the hits.
@@ -132,12 +133,16 @@ class WordScores(ScoreSum):
     """The scores of a query's plain words. An entry without a required one is a partial hit.
 
     With `resuming`, it goes on from the sum of the last such query. Its arrays are then read-only.
+    With `near_words`, a word of an English question is also matched by those of like meaning.
     """
 
-    def __init__(self, matcher: Matcher, query: Query, resuming: bool = False) -> None:
+    def __init__(
+        self, matcher: Matcher, query: Query, resuming: bool = False, near_words: bool = False
+    ) -> None:
         super().__init__(matcher.table.size)
         self.corrections: dict[str, str] = {}
         self._matcher, self._query = matcher, query
+        self._near_words = near_words and query.question and query.language == "english"
         pieces = _pieces_of(query)
         finished = list(takewhile(lambda piece: not piece.being_typed, pieces)) if resuming else []
         if finished:
@@ -192,6 +197,9 @@ class WordScores(ScoreSum):
         if query.question:
             related = matcher.related_terms(word, query.language)
             match = matcher.with_variant(match, related, _RELATED_WORD_SHARE)
+        if self._near_words:
+            near = {*map(stem, thesaurus.synonyms(word) + thesaurus.near_words(word))}
+            match = matcher.with_variant(match, sorted(near - {stem(word)}), _RELATED_WORD_SHARE)
         if match.max(initial=0) or len(self.corrections) >= _MAX_CORRECTIONS:
             return match
         if meant := matcher.correct_spelling(word, cautious=query.question):
@@ -212,7 +220,11 @@ def _pieces_of(query: Query) -> list[_Piece]:
 
 
 def rank(
-    reader: IndexReader, query: Query, blend: Blend | None = None, bonus: Scores | None = None
+    reader: IndexReader,
+    query: Query,
+    blend: Blend | None = None,
+    bonus: Scores | None = None,
+    near_words: bool = False,
 ) -> Ranking:
     """Score the words and the strict syntax, filter, then apply the boosts in turn.
 
@@ -220,7 +232,7 @@ def rank(
     """
     matcher = Matcher(reader, _QUESTION_TOPIC_GAIN if query.question else TOPIC_GAIN)
     table, allowed = reader.table, reader.passing(query.filters)
-    words = WordScores(matcher, query, resuming=True)
+    words = WordScores(matcher, query, resuming=True, near_words=near_words)
     scores = words.scores
     if query.strict:
         strict = matcher.node(AllOf(query.strict))
@@ -253,7 +265,7 @@ def _boost_answers(table: SlotTable, question: str, scores: Scores, coverage: Sc
     matching = scores > 0
     coverage += 1
     scores *= coverage
-    scores = _with_neighbours(table, scores)
+    scores = with_neighbours(table, scores)
     if (dated := _written_at_named_time(table, question)) is not None:
         scores[dated] += bm25.idf(int(dated.sum()), table.count)
     scores *= matching
@@ -291,7 +303,7 @@ def _period(found: re.Match[str], year: int) -> tuple[datetime, datetime]:
     return start, start + timedelta(days=1 if day else 31)
 
 
-def _with_neighbours(table: SlotTable, scores: Scores) -> Scores:
+def with_neighbours(table: SlotTable, scores: Scores) -> Scores:
     """Add a share of each entry's score to the entries written just before and after it.
 
     Notes from one sitting explain each other: one names the subject, the next the answer.
@@ -314,7 +326,7 @@ def _keep_best_partial(table: SlotTable, scores: Scores, words: WordScores, loos
     partial: Slots = np.empty(0, np.intp)
     if words.required > 1 or loose:
         some = ~whole if loose else ~whole & (words.counts > 0)
-        partial = _top_slots(scores * some, table.ids, _MAX_PARTIAL)
+        partial = top_slots(scores * some, table.ids, _MAX_PARTIAL)
     whole[partial] = True
     scores *= whole
     return partial

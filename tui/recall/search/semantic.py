@@ -1,5 +1,6 @@
-"""Search by meaning: embed the entries, and blend cosine similarity with the text scores."""
+"""Search by meaning: embed the entries' passages, and blend closeness with the text scores."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -9,21 +10,28 @@ from numpy.typing import NDArray
 from recall.model.entry import Entry
 from recall.model.errors import StoreError
 from recall.model.progress import Progress
-from recall.search import embedding
-from recall.search.index_reader import Ids, IndexReader, Mask, Scores
+from recall.search import embedding, reranking
+from recall.search.embedding import EmbeddingModel, Vectors
+from recall.search.index_reader import Ids, IndexReader, Mask, Scores, Slots, SlotTable
 from recall.search.query import Query
-from recall.search.ranking import Blend
+from recall.search.ranking import Blend, top_slots, with_neighbours
 from recall.store import entries, vectors
 from recall.store.connection import Database
+from recall.text.overlap import body_of
 
 # The most that meaning adds, as a share of the best text score.
-_WEIGHT = 0.8
+_WEIGHT = 0.7
 # A cosine below _NOISE is ignored. From _FOUND_ALONE on, it makes a hit without any shared word.
 _NOISE = 0.15
 _FOUND_ALONE = 0.25
 _MAX_FOUND_ALONE = 20
-_BATCH_SIZE = 16
-_TEXT_CHARACTERS = 1_200
+_RERANKED = 30
+# A fit that is 0.1 above the median adds 60% of the best score.
+_FIT_WEIGHT = 6
+_BATCH_SIZE = 32  # passages
+_TEXT_CHARACTERS = 12_000
+# Up to 500 characters, which end with a line if they can, or else with a sentence or a word.
+_PASSAGE = re.compile(r".{1,500}\Z|.{250,500}\n|.{250,500}[.!?。]\s|.{250,500}\s|.{500}", re.DOTALL)
 
 
 class _VectorCache:
@@ -32,22 +40,24 @@ class _VectorCache:
     def __init__(self) -> None:
         self._model: str | None = None
         self._last_id = 0
-        self._blocks: list[tuple[Ids, NDArray[np.int8]]] = []
+        # The entries, the place of each one's first passage, and the passages' vectors.
+        self._blocks: list[tuple[Ids, Slots, NDArray[np.int8]]] = []
 
-    def cosines(self, db: Database, reader: IndexReader, vector: NDArray[np.float32]) -> Scores:
-        """Return each slot's cosine similarity to a unit vector, after reading any new rows."""
+    def cosines(self, db: Database, reader: IndexReader, vector: Vectors) -> Scores:
+        """Return the cosine of each slot's closest passage, after reading any new rows."""
         if (model := vectors.model(db)) != self._model:
             self._model, self._last_id, self._blocks = model, 0, []
         for rows in vectors.saved_after(db, self._last_id):
             row_ids, entry_ids, data = zip(*rows, strict=True)
-            block = np.frombuffer(b"".join(data), np.int8).reshape(len(rows), -1)
-            self._blocks.append((np.array(entry_ids, np.int64), block))
+            starts = np.cumsum([0, *map(len, data[:-1])]) // len(vector)
+            block = _unpacked(b"".join(data), len(vector))
+            self._blocks.append((np.array(entry_ids, np.int64), starts, block))
             self._last_id = row_ids[-1]
         cosines = np.zeros(reader.table.size, np.float32)
-        for ids, block in self._blocks:
+        for ids, starts, block in self._blocks:
             slots = reader.table.slots_of(ids)
-            of_block = np.einsum("ij,j->i", block, vector) / _int8_scale(len(vector))
-            cosines[slots[slots >= 0]] = of_block[slots >= 0]
+            closest = np.maximum.reduceat(_cosines(block, vector), starts)
+            cosines[slots[slots >= 0]] = closest[slots >= 0]
         return cosines
 
 
@@ -56,23 +66,45 @@ def _int8_scale(dimensions: int) -> float:
     return float(127 * dimensions**0.5 / 5)
 
 
-def _text_of(entry: Entry) -> str:
-    return f"{entry.topic}: {entry.summary}\n{entry.details or ''}"[:_TEXT_CHARACTERS]
+def _packed(vector: Vectors) -> bytes:
+    return bytes(np.clip(np.rint(vector * _int8_scale(len(vector))), -127, 127).astype(np.int8))
 
 
-def _model(db: Database) -> embedding.EmbeddingModel | None:
+def _unpacked(data: bytes, dimensions: int) -> NDArray[np.int8]:
+    return np.frombuffer(data, np.int8).reshape(-1, dimensions)
+
+
+def _cosines(block: NDArray[np.int8], vector: Vectors) -> Scores:
+    cosines: Scores = np.einsum("ij,j->i", block, vector) / _int8_scale(len(vector))
+    return cosines
+
+
+def passages_of(entry: Entry) -> list[str]:
+    """Split an entry's text into at least one passage. Each begins with the topic."""
+    pieces = _PASSAGE.findall(body_of(entry)[:_TEXT_CHARACTERS]) or [""]
+    return [f"{entry.topic}: {piece.strip()}" for piece in pieces]
+
+
+def _model(db: Database) -> EmbeddingModel | None:
     name = vectors.model(db)
     return embedding.available(name) if name else None
 
 
-def _embed(db: Database, ids: Sequence[int], wait: float | None) -> None:
+def _embed(db: Database, ids: Sequence[int], wait: float | None) -> int:
+    """Embed entries until that makes a batch of passages. Return how many `ids` are dealt with."""
     name, model = vectors.model(db), _model(db)
-    batch = entries.many(db, ids, details_limit=_TEXT_CHARACTERS)
-    if name and model and batch:
-        unit = model.embed([_text_of(entry) for entry in batch])
-        packed = np.clip(np.rint(unit * _int8_scale(unit.shape[1])), -127, 127).astype(np.int8)
-        rows = [(e.id, e.revision, row.tobytes()) for e, row in zip(batch, packed, strict=True)]
-        vectors.save(db, name, rows, wait)
+    if not (name and model and ids):
+        return len(ids)
+    rows, passages, done = [], 0, len(ids)
+    for entry in entries.many(db, ids, _TEXT_CHARACTERS):
+        packed = [_packed(model.embed(passage)) for passage in passages_of(entry)]
+        rows.append((entry.id, entry.revision, b"".join(packed)))
+        passages += len(packed)
+        if passages >= _BATCH_SIZE:
+            done = ids.index(entry.id) + 1
+            break
+    vectors.save(db, name, rows, wait)
+    return done
 
 
 class _EmbeddingQueue(list[int]):
@@ -86,9 +118,9 @@ def embed_some(db: Database) -> int:
     queue = db.attached(_EmbeddingQueue)
     if not queue:
         queue.extend(vectors.missing_ids(db, 64 * _BATCH_SIZE))
-    batch, queue[:] = queue[:_BATCH_SIZE], queue[_BATCH_SIZE:]
-    _embed(db, batch, None)
-    return vectors.missing_count(db) if batch else 0
+    done = _embed(db, queue[:_BATCH_SIZE], None)
+    del queue[:done]
+    return vectors.missing_count(db) if done else 0
 
 
 def embed_all(db: Database, progress: Progress | None = None) -> None:
@@ -110,25 +142,61 @@ def cosines_to_entry(db: Database, reader: IndexReader, entry: Entry) -> Scores 
     model = _model(db)
     if model is None or vectors.missing_count(db) > reader.table.count // 2:
         return None
-    return db.attached(_VectorCache).cosines(db, reader, model.embed([_text_of(entry)])[0])
+    return db.attached(_VectorCache).cosines(db, reader, model.embed(passages_of(entry)[0]))
 
 
-def blend_for(db: Database, reader: IndexReader, query: Query) -> Blend | None:
+def blend_for(db: Database, reader: IndexReader, query: Query, rerank: bool) -> Blend | None:
     """Make the function that adds meaning to the text scores, if the model suits the query."""
     model = _model(db)
     if model is None or len(query.text) < 3 or not model.knows_language(query.text):
         return None
-    cosines = db.attached(_VectorCache).cosines(db, reader, model.embed([query.text])[0])
+    vector = model.embed(query.text)
+    cosines = db.attached(_VectorCache).cosines(db, reader, vector)
 
     def blend(scores: Scores, allowed: Mask) -> Scores:
-        close = np.maximum(cosines - _NOISE, 0) * allowed
-        alone = np.flatnonzero((scores == 0) & (close > 0))
-        weakest_first = alone[np.argsort(close[alone])]
-        close[weakest_first[:-_MAX_FOUND_ALONE]] = 0
-        close[alone[cosines[alone] < _FOUND_ALONE]] = 0
-        if not close.any():
-            return scores
-        blended: Scores = scores + close * (_WEIGHT * (scores.max() or 1) / close.max())
-        return blended
+        scores = _with_closeness(scores, allowed, cosines)
+        if rerank and query.question and (query.language == "english" or model.multilingual):
+            return _reranked(db, reader.table, model, query, vector, scores)
+        return scores
 
     return blend
+
+
+def _with_closeness(scores: Scores, allowed: Mask, cosines: Scores) -> Scores:
+    close = np.maximum(cosines - _NOISE, 0) * allowed
+    alone = np.flatnonzero((scores == 0) & (close > 0))
+    weakest_first = alone[np.argsort(close[alone])]
+    close[weakest_first[:-_MAX_FOUND_ALONE]] = 0
+    close[alone[cosines[alone] < _FOUND_ALONE]] = 0
+    if not close.any():
+        return scores
+    blended: Scores = scores + close * (_WEIGHT * (scores.max() or 1) / close.max())
+    return blended
+
+
+def _reranked(
+    db: Database,
+    table: SlotTable,
+    model: EmbeddingModel,
+    question: Query,
+    vector: Vectors,
+    scores: Scores,
+) -> Scores:
+    """Raise those of the best hits whose closest passage fits well, and their short neighbours."""
+    ids = table.ids[top_slots(scores, table.ids, _RERANKED)].tolist()
+    best, saved = entries.many(db, ids, _TEXT_CHARACTERS), vectors.of_entries(db, ids)
+    if len(best) < 2:
+        return scores
+    passages = [_closest_passage(entry, saved.get(entry.id), vector) for entry in best]
+    fits = reranking.fits(model, question, passages)
+    gains = np.zeros_like(scores)
+    gains[table.slots_of([entry.id for entry in best])] = np.maximum(fits - np.median(fits), 0)
+    raised: Scores = scores + with_neighbours(table, gains) * (_FIT_WEIGHT * scores.max())
+    return raised * (scores > 0)
+
+
+def _closest_passage(entry: Entry, saved: bytes | None, vector: Vectors) -> str:
+    passages = passages_of(entry)
+    if saved is None:
+        return passages[0]
+    return passages[int(_cosines(_unpacked(saved, len(vector))[: len(passages)], vector).argmax())]

@@ -1,9 +1,12 @@
-"""The entries' embeddings. A trigger drops a vector when its entry's text changes."""
+"""The entries' embeddings: a row holds the vectors of one entry's passages, end to end.
+
+A trigger drops the row when its entry's text changes.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from recall.store import metadata
-from recall.store.connection import Database
+from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.turns import delete_some, take_turns
 
 
@@ -52,6 +55,11 @@ def save(
                 " SELECT id, ?3 FROM recall_entries WHERE id = ?1 AND revision = ?2",
                 rows,
             )
+
+
+def of_entries(db: Database, ids: Sequence[int]) -> dict[int, bytes]:
+    sql = f"SELECT entry_id, vector FROM recall_vectors WHERE entry_id {IN_LIST}"
+    return dict(db.rows(sql, json_list(ids)))
 
 
 def saved_after(db: Database, last_id: int) -> Iterator[list[tuple[int, int, bytes]]]:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from recall.model.entry import Entry
 from recall.text.markdown_lines import drop_comments
 
 _LINE_START = re.compile(rb"\n[ \t>]*(?:\d{1,3}[.)] |[-+] |#{1,6} |[-=|: ]+(?=\n))?")
@@ -66,3 +67,10 @@ class SeenText:
 def is_excerpt(summary: str, details: str) -> bool:
     """Tell whether a summary only has words of the details. Its last word may have been cut."""
     return all(word in details for word in re.findall(r"\w+", summary)[:-1])
+
+
+def body_of(entry: Entry) -> str:
+    """Join the summary and the details, unless the summary is only their first words."""
+    if entry.details and entry.origin and is_excerpt(entry.summary, entry.details):
+        return entry.details
+    return f"{entry.summary}\n\n{entry.details or ''}".rstrip()

@@ -24,12 +24,12 @@ def search(
     wait: bool = True,
     progress: Progress | None = None,
 ) -> "Results":
-    """Search. Without `wait`, use the index as far as it is built."""
+    """Search. Without `wait`, use the index as far as it is built, and do not rerank."""
     from recall.search import engine
 
     if progress:
         progress.begin("Indexing")
-    return engine.search(workspace.db, view, limit, wait, progress)
+    return engine.search(workspace.db, view, limit, wait, progress, rerank=wait)
 
 
 def advice(workspace: Workspace, view: View) -> list[str]:
