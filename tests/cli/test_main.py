@@ -18,9 +18,10 @@ NAMES = [name for group in COMMANDS.values() for name in group]
 
 def test_version_and_help():
     assert recall("--version").stdout == f"recall {__version__}\n"
-    page = run("--help").stdout
-    assert all(f"\n{title}:\n" in page for title in COMMANDS)
-    assert "Examples:" in page and "...\n  " not in page
+    short, page = run("--help").stdout, run("--help-all").stdout
+    assert set(NAMES) <= set(short.split()) and len(short.splitlines()) <= 30
+    assert "Start with:\n  sync " in short
+    assert all(f"\n{title}:\n" in page for title in COMMANDS) and "...\n  " not in page
     for name in NAMES:
         assert f"\n  {name} " in page
         assert run(name, "-h").stdout.startswith(f"Usage: recall {name} "), name

@@ -26,7 +26,7 @@ async def test_keys_can_be_rebound_and_a_bad_line_is_named(db):
         assert "'keys.browser.serch' is not an action (try 'browser.search')" in notices
         assert "'keys.browser.pin' takes y from 'browser.copy_entry'" in notices
         assert "f search" in ui.text.splitlines()[-1]
-        assert "s stats" in ui.text.splitlines()[-1]
+        assert "s Stats" in ui.text.splitlines()[1]
         await ui.press("d")
         assert "1 entry" in ui.text
         await ui.press("x")

@@ -38,6 +38,8 @@ _GENERIC_SHARE, _NEAR_SHARE = 0.5, 0.7
 _RARITY_POWER, _COVERAGE_POWER = 0.6, 0.5
 _PAIR_SHARE = 0.08  # of a word, for two that stand side by side as in the question
 _REASON_GAIN, _CODE_GAIN = 1.25, 1.15
+# A name such as `go-git` is searched for by its parts, which by themselves mean something else.
+_COMPOUND, _COMPOUND_GAIN = re.compile(r"\b[a-z0-9]++(?:-[a-z0-9]++)+"), 1.5
 _FOLDER_SHARE, _MAX_FOLDERS = 0.93, 4
 _OPENING_GAIN, _OPENING_LINES = 0.3, 50
 _REASON = re.compile(
@@ -143,13 +145,14 @@ def rank(
         slots = slots[np.lexsort((newest, -scores[slots]))[:_SHORTLIST]]
         passages = index.passages(slots.tolist())
         beginning = _first_commit(question, index, matches)
-    found = []
+    found, compounds = [], set(_COMPOUND.findall(question.text.casefold()))
     for slot, read in zip(slots.tolist(), passages, strict=True):
         passage = read and admit(read)
         if passage and (question.intent is not Intent.WHEN or _is_dated(passage)):
             together = _in_one_statement(question, matches.weights, passage)
             score = scores[slot] * (1 + together)
             score *= _form_gain(question, passage) * _prominence(passage)
+            score *= _COMPOUND_GAIN ** sum(each in passage.whole.casefold() for each in compounds)
             present = zip(question.terms, matches.presence[:, slot], strict=True)
             terms = frozenset(term for term, share in present if share)
             answers = matches.answers(slot, together, passage.kind)

@@ -146,7 +146,7 @@ def setup_command(
     dry_run: bool,
     remove: bool,
 ) -> None:
-    """Wire the MCP server and the start hook into an agent."""
+    """Give an agent this memory, through MCP and a start hook."""
     from recall.agents import readiness, setup
     from recall.agents.registry import AGENTS
 

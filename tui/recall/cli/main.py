@@ -5,14 +5,16 @@ imports the use cases that it calls in its own body.
 """
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
 from recall import __version__
-from recall.cli.console import shown
+from recall.cli.console import print_text, shown
 from recall.cli.process import drop_unwritten_output, prepare
 from recall.model.errors import RecallError
 
@@ -32,17 +34,8 @@ COMMANDS = {
     group: {name: module for module, names in modules.items() for name in names.split()}
     for group, modules in _LAYOUT.items()
 }
+_FIRST_COMMANDS = ("sync", "search", "context", "check", "setup")
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
-
-_EXAMPLES = """\b
-Examples:
-  recall                              open the screen
-  recall demo                         try it on a throwaway store
-  recall add "Retries" "Retry webhooks 5 times." --tag api
-  recall search "webhook tag:api"
-  recall context --copy               copy the summary for your next conversation
-  recall browse --print | some-agent  pick on screen, pipe the summary
-"""
 
 
 class _Commands(click.Group):
@@ -67,8 +60,10 @@ class _Commands(click.Group):
             ctx.fail(f"No such command {args[0]!r}. {hint}")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in COMMANDS.items():
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Fit a small terminal: describe five commands, and only name the rest."""
+        described = COMMANDS if ctx.meta.get("all") else {"Start with": _FIRST_COMMANDS}
+        for title, names in described.items():
             rows = [
                 (name.ljust(13), command.get_short_help_str(limit=200))
                 for name in names
@@ -76,6 +71,10 @@ class _Commands(click.Group):
             ]
             with formatter.section(title):
                 formatter.write_dl(rows)
+        if not ctx.meta.get("all"):
+            with formatter.section("All commands"):
+                formatter.write_dl([(f"{g}:", " ".join(names)) for g, names in COMMANDS.items()])
+        click.Command.format_options(self, ctx, formatter)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _errors_shown_safely():
@@ -116,11 +115,17 @@ def _errors_shown_safely() -> Iterator[None]:
         raise
 
 
+def _help_on_all(ctx: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        ctx.meta["all"] = True
+        print_text(ctx.get_help())
+        ctx.exit()
+
+
 @click.group(
     "recall",
     cls=_Commands,
     invoke_without_command=True,
-    epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
@@ -129,10 +134,21 @@ def _errors_shown_safely() -> Iterator[None]:
     type=click.Path(readable=False),
     help="The store. Default: RECALL_DB, else `db` in the config, else the user data folder.",
 )
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_help_on_all,
+    help="Describe every command and exit.",
+)
 @click.version_option(__version__, prog_name="recall", message="%(prog)s %(version)s")
 @click.pass_context
 def cli(ctx: click.Context, db: str | None) -> None:
-    """One keyboard-driven window on everything your coding agents remember."""
+    """One keyboard-driven window on everything your coding agents remember.
+
+    Run it alone to open the screen, or try `recall demo`.
+    """
     if ctx.invoked_subcommand is None:
         from recall.cli.browse import browse_command
 
@@ -142,4 +158,5 @@ def cli(ctx: click.Context, db: str | None) -> None:
 def main() -> None:
     prepare()
     # On Windows click would expand a query's `pre*` to file names.
-    cli(prog_name="recall", windows_expand_args=False)
+    name = "recall-tui" if "recall-tui" in Path(sys.argv[0]).name else "recall"
+    cli(prog_name=name, windows_expand_args=False)

@@ -63,4 +63,6 @@ def completion_command(ctx: click.Context, shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer is not None
-    print_text(completer(ctx.find_root().command, {}, "recall", "_RECALL_COMPLETE").source())
+    name = str(ctx.find_root().info_name)
+    variable = f"_{name.upper().replace('-', '_')}_COMPLETE"
+    print_text(completer(ctx.find_root().command, {}, name, variable).source())

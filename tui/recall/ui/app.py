@@ -19,6 +19,7 @@ from recall.ui import themes
 from recall.ui.base import BaseApp, RecallScreen
 from recall.ui.browser.screen import BrowserScreen
 from recall.ui.keymap import bindings_of, check_keymap, key, read_keymap
+from recall.ui.widgets.view_tabs import MAIN_VIEWS, VIEW_KEYS, ViewTabs
 from recall.workspace.session import Session
 
 
@@ -34,6 +35,22 @@ class RecallApp(BaseApp):
         Binding("ctrl+z", "suspend_process", id="app.suspend", show=False, tooltip="Suspend"),
         Binding(
             "ctrl+c", "quit", id="app.interrupt", show=False, tooltip="Quit, unless copying text"
+        ),
+        *VIEW_KEYS,
+        # Without priority, since a box for text takes these as letters.
+        Binding(
+            "right_square_bracket",
+            "turn_view(1)",
+            id="view.next",
+            show=False,
+            tooltip="Go to the next view",
+        ),
+        Binding(
+            "left_square_bracket",
+            "turn_view(-1)",
+            id="view.previous",
+            show=False,
+            tooltip="Go to the previous view",
         ),
     ]
 
@@ -88,7 +105,22 @@ class RecallApp(BaseApp):
         return ConversationsScreen(View(filters=Filters(scope=scope)), start_at)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("show_view", "turn_view"):  # a form or a dialog has to be finished first
+            return bool(self.screen.query_children(ViewTabs))
         return action != "command_palette" or not self.screen.is_modal
+
+    async def action_show_view(self, name: str) -> None:
+        if name == self.screen.query_one(ViewTabs).view:
+            return
+        with self.batch_update():  # or the browser would flash by
+            while self.screen is not self.browser:
+                await self.pop_screen()
+            if name != MAIN_VIEWS[0]:
+                await self.browser.run_action(name)
+
+    async def action_turn_view(self, steps: int) -> None:
+        here = MAIN_VIEWS.index(self.screen.query_one(ViewTabs).view)
+        await self.action_show_view(MAIN_VIEWS[(here + steps) % len(MAIN_VIEWS)])
 
     def action_command_palette(self) -> None:
         from recall.ui.palette import Palette

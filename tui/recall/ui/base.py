@@ -78,6 +78,7 @@ class BaseApp(App[object]):
         self._last_change: int | None = None
         self._replacements = session.replacements
         self._last_key_at = 0.0
+        self.purges = 0  # a screen that was put aside before one may still show the words
 
     def conversation_screen(self, start_at: RelatedConversation) -> Screen[Jump | None]:
         """Make the screen that reads a conversation. The screens that it uses cannot import it."""
@@ -170,6 +171,7 @@ class BaseApp(App[object]):
 
     def note_purge(self) -> None:
         """Have the next undo say that it cannot take this back, and leave the step before alone."""
+        self.purges += 1
         self._undo_stack.append((entries.undo_purge, ""))
 
     async def action_undo(self) -> None:
@@ -292,6 +294,10 @@ class RecallScreen(Screen[T], RecallWidget):
     def unsaved(self) -> bool:
         """Whether quitting would lose something, in which case it only goes back."""
         return False
+
+    def hints_at(self, binding_id: str) -> bool:
+        """Tell whether a key that has a hint matters now, and so belongs in the last line."""
+        return True
 
     def get_widget_and_offset_at(self, x: int, y: int) -> tuple[Widget | None, Offset | None]:
         # A removed widget, such as a notice, keeps its place until the next frame. Textual would

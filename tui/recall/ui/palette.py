@@ -25,7 +25,15 @@ from recall.ui.screens.revisions import RevisionsScreen
 from recall.ui.screens.sync import SyncScreen
 from recall.ui.themes import NO_COLOR
 
-_UNLISTED_IDS = ("list.", "search.", "app.back", "app.copy", "browser.palette")
+_UNLISTED_IDS = (
+    "list.",
+    "search.",
+    "app.back",
+    "app.copy",
+    "view.next",
+    "view.previous",
+    "browser.palette",
+)
 _REVIEW_TABS = (
     ("conflicts", "Review conflicts", "What the code has made false (recall check)"),
     ("stale", "Review stale entries", "Keep or archive what goes unused (recall stale)"),

@@ -97,7 +97,7 @@ class RelatedList(ItemList[RelatedRow], RecallWidget):
         rows += [row for row in talks if row.wording == SAME_FILES]
         longest = max((len(row.wording) for row in rows), default=0)
         self._wording_width = min(longest, _LONGEST_WORDING)
-        hint = f"{self.key_for('browser.link_similar')} links the similar"
+        hint = f"{self.key_for('browser.link_similar')} links a similar one"
         self.border_subtitle = Content(hint) if any(row.can_be_linked for row in rows) else None
         no_links = f"No links yet: {self.key_for('browser.link')} adds one."
         self.empty_lines = [no_links] if details else []

@@ -8,7 +8,6 @@ import gc
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from textual import events, on, work
@@ -17,11 +16,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from recall.model.errors import Interrupted, InvalidInput
-from recall.model.view import Archived, Filters, Jump, Scope, View
+from recall.model.view import Archived, Jump, Scope, View
 from recall.ui import views
 from recall.ui.browser import actions
 from recall.ui.browser.entry_panel import EntryPanel, PanelPosition, RelatedList
 from recall.ui.browser.jobs import BackgroundJobs
+from recall.ui.browser.opening import ScreenOpener
 from recall.ui.browser.results import ResultsPane
 from recall.ui.browser.sidebar import Sidebar, TagList
 from recall.ui.browser.table import ResultTable
@@ -30,8 +30,8 @@ from recall.ui.keymap import key
 from recall.ui.syntax import ENTRY_SYNTAX
 from recall.ui.widgets.bars import HintLine
 from recall.ui.widgets.facets import FacetList
-from recall.ui.widgets.panes import PanesScreen
 from recall.ui.widgets.search_pane import ViewPosition
+from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace import browsing, entries
 from recall.workspace.browsing import EntryDetails
 
@@ -42,6 +42,8 @@ _NOTHING_TO_LIST = {
     "projects": "All entries here belong to one project.",
     "files": "No entry here mirrors a file.",
 }
+_FOR_THE_LIST = ("browser.mark", "browser.scope", "browser.new")
+_FOR_AN_ENTRY = ("browser.copy", "browser.mark", "browser.edit")
 _find, _copy, _change, _open = (
     partial(key, section=name) for name in ("find", "copy", "change", "open")
 )
@@ -56,30 +58,29 @@ class _Visit(NamedTuple):
     focused: Widget | None
 
 
-class BrowserScreen(PanesScreen[None]):
+class BrowserScreen(ScreenOpener):
     """With `welcome`, an empty store opens on the sources that were found."""
 
     SYNTAX = ENTRY_SYNTAX
     BINDINGS = [
         _find("browser.search", "slash", "search", "Search as you type", "search"),
         _copy("browser.copy", "c", "copy_context", "Copy the context summary", "copy context"),
+        _copy("browser.copy_entry", "y", "copy_entry", "Copy this entry whole", "copy entry"),
         _copy("browser.mark", "space", "mark", "Mark or unmark the entry", "mark"),
         _copy("browser.mark_all", "m", "mark_all", "Mark all results, or none"),
         _change("browser.edit", "e", "edit(True)", "Edit the entry, or its file", "edit"),
         _change("browser.edit_here", "E", "edit(False)", "Edit here, even a mirrored entry"),
-        _open(
-            "browser.conversations", "h", "conversations", "Open the conversations", "conversations"
-        ),
-        _open("browser.stats", "s", "stats", "Open the statistics", "stats"),
-        _open("browser.review", "r", "review", "Review changes and conflicts", "review"),
+        _change("browser.archive", "d", "archive", "Archive or restore", "archive"),
+        _open("browser.palette", "colon", "app.command_palette", "Find any command", "commands"),
+        _open("browser.conversations", "h", "conversations", "Open the conversations"),
+        _open("browser.stats", "s", "stats", "Open the statistics"),
+        _open("browser.review", "r", "review", "Review changes and conflicts"),
         _find("browser.scope", "p", "scope", "Switch between project and all", "project/all"),
-        _copy("browser.preview", "C", "preview", "Preview and trim the summary", "preview"),
-        _copy("browser.copy_entry", "y", "copy_entry", "Copy this entry whole"),
+        _copy("browser.preview", "C", "preview", "Preview and trim the summary"),
         _change("browser.new", "n", "new", "Write a new entry", "new"),
         _change("browser.link", "l", "link", "Link to another entry"),
         _change("browser.link_similar", "L", "link_similar", "Link to the similar entry"),
         _change("browser.pin", "asterisk", "pin", "Pin or unpin"),
-        _change("browser.archive", "d", "archive", "Archive or restore"),
         _change("browser.move", "w", "move", "Move into AGENTS.md, CLAUDE.md or a rule"),
         _change("browser.revisions", "R", "revisions", "List revisions, to restore one"),
         _find("browser.importance", "i", "importance", "Filter by the next importance"),
@@ -89,11 +90,10 @@ class BrowserScreen(PanesScreen[None]):
         _find("browser.files", "F", "list('files')", "Go to the files"),
         _find("browser.sort", "o", "sort", "Sort by the next column"),
         _find("browser.reverse", "O", "reverse", "Reverse the order"),
-        _open("browser.palette", "colon", "app.command_palette", "Find any command", "commands"),
-        _open("browser.ask", "a", "ask", "Ask a question about the project", "ask"),
-        _open("browser.timeline", "t", "timeline", "Open the timeline of decisions", "timeline"),
-        _open("browser.graph", "v", "graph", "Walk the graph around this entry", "graph"),
-        _open("browser.inspect", "I", "inspect", "Inspect what the agents load", "inspect"),
+        _open("browser.ask", "a", "ask", "Ask a question about the project"),
+        _open("browser.timeline", "t", "timeline", "Open the timeline of decisions"),
+        _open("browser.graph", "v", "graph", "Walk the graph around this entry"),
+        _open("browser.inspect", "I", "inspect", "Inspect what the agents load"),
         _open("browser.status", "S", "status", "Show the status of store and agents"),
         _open("browser.demo", "D", "demo", "Open the demo, on an empty store"),
         _find("browser.next_pane", "tab", "focus_next", "Go to the next pane"),
@@ -105,7 +105,6 @@ class BrowserScreen(PanesScreen[None]):
     ]
 
     sidebar: Sidebar
-    results: ResultsPane
 
     def __init__(self, view: View, welcome: bool) -> None:
         super().__init__()
@@ -113,14 +112,17 @@ class BrowserScreen(PanesScreen[None]):
         self.sidebar = Sidebar()
         self.results = ResultsPane(view)
         self.panel = EntryPanel()
+        self.hints = HintLine()
         self._jobs = BackgroundJobs(self.results)
         self._welcome = welcome
         self._history: list[_Visit] = []
         self._counted: tuple[Scope, Archived] | None = None
         self._was_covered = False
+        self._hinted = False, True  # whether there were marks, and rows
 
     def compose(self) -> ComposeResult:
-        yield from (self.title_bar, self.sidebar, self.results, self.panel, HintLine())
+        yield from (self.title_bar, ViewTabs("memory"))
+        yield from (self.sidebar, self.results, self.panel, self.hints)
 
     # Starting
 
@@ -191,6 +193,10 @@ class BrowserScreen(PanesScreen[None]):
     @on(ResultTable.MarksChanged)
     def _count_tokens(self) -> None:
         self.title_bar.count_tokens(self.results.view, tuple(self.results.table.marked))
+        table = self.results.table
+        if (state := (bool(table.marked), bool(table.rows.total))) != self._hinted:
+            self._hinted = state
+            self.hints.refresh()
 
     @on(FacetList.Chosen)
     def _facet_chosen(self, event: FacetList.Chosen) -> None:
@@ -250,6 +256,10 @@ class BrowserScreen(PanesScreen[None]):
         self._load_entry()
         self._count_access(event.entry_id)
 
+    @on(RelatedList.ConversationChosen)
+    def _open_conversation(self, event: RelatedList.ConversationChosen) -> None:
+        self.open(self.app.conversation_screen(event.related))
+
     @on(ResultTable.Opened)
     def _double_clicked(self) -> None:
         self.run_worker(self.action_read, group="read")
@@ -303,6 +313,15 @@ class BrowserScreen(PanesScreen[None]):
                 return self.results.table.rows.store_is_empty
         return super().check_action(action, parameters)
 
+    def hints_at(self, binding_id: str) -> bool:
+        table = self.results.table
+        if self.has_class("-reading"):
+            return binding_id not in ("browser.search", "browser.copy", *_FOR_THE_LIST)
+        if table.marked:
+            return binding_id not in ("browser.search", "browser.copy_entry", *_FOR_THE_LIST[1:])
+        unusable = () if table.rows.total else _FOR_AN_ENTRY
+        return binding_id not in ("browser.copy_entry", "browser.archive", *unusable)
+
     def action_list(self, name: str) -> None:
         self.set_reading(False)
         if self.has_class("-tiny"):
@@ -350,110 +369,6 @@ class BrowserScreen(PanesScreen[None]):
 
     async def action_link_similar(self) -> None:
         await self.panel.related.link_similar((await self.results.shown_entry()).id)
-
-    # Keys that open another screen, which is imported only then to keep the start quick
-
-    def action_new(self) -> None:
-        from recall.ui.screens.entry_form import EntryForm
-
-        self.open(EntryForm(None, self.session.project.name))
-
-    async def action_edit(self, in_its_file: bool) -> None:
-        from recall.system import editor
-        from recall.ui.screens.entry_form import BulkEditForm, EntryForm
-
-        ids = [entry.id for entry in await self.results.selected_entries()]
-        entry = await self.session.read(entries.get, ids[0])
-        if len(ids) > 1:
-            self.open(BulkEditForm(ids))
-        elif in_its_file and entry.mirrored and entry.origin and _is_text_file(entry.origin.path):
-            self.app.in_terminal(editor.open_at, Path(entry.origin.path), entry.origin.line or 1)
-            self._jobs.refresh_sources()
-        else:
-            self.open(EntryForm(entry, self.session.project.name))
-
-    async def action_move(self) -> None:
-        from recall.ui.browser.move import choose_destination
-
-        await choose_destination(self.results)
-
-    async def action_link(self) -> None:
-        from recall.ui.screens.link import LinkScreen
-
-        self.open(LinkScreen(await self.results.selected_entries()))
-
-    def action_preview(self) -> None:
-        from recall.ui.screens.preview import PreviewScreen
-
-        self.open(PreviewScreen(self.results.view, tuple(self.results.table.marked)))
-
-    def action_conversations(self) -> None:
-        from recall.ui.conversations.screen import ConversationsScreen
-
-        view = self.results.view
-        filters = Filters(scope=view.filters.scope, within=view.filters.within)
-        self.open(ConversationsScreen(View(view.query, filters)))
-
-    @on(RelatedList.ConversationChosen)
-    def _open_conversation(self, event: RelatedList.ConversationChosen) -> None:
-        self.open(self.app.conversation_screen(event.related))
-
-    def action_stats(self) -> None:
-        from recall.ui.screens.stats import StatsScreen
-
-        self.open(StatsScreen(self.results.view.filters.scope))
-
-    def action_review(self) -> None:
-        from recall.ui.screens.review import ReviewScreen
-
-        self.open(ReviewScreen(self.results.view.filters.scope))
-
-    def action_ask(self) -> None:
-        from recall.ui.screens.ask import AskScreen
-
-        self.open(AskScreen(self.results.view.filters))
-
-    def action_timeline(self) -> None:
-        from recall.search.query import parse
-        from recall.ui.screens.timeline import TimelineScreen
-
-        view = self.results.view
-        files = parse(view.query, view.filters).filters.files
-        self.open(TimelineScreen(replace(view.filters, files=files)))
-
-    def action_inspect(self) -> None:
-        from recall.ui.screens.inspect import InspectScreen
-
-        self.open(InspectScreen())
-
-    def action_status(self) -> None:
-        from recall.ui.screens.status import StatusScreen
-
-        self.open(StatusScreen())
-
-    async def action_graph(self) -> None:
-        from recall.ui.screens.graph import GraphScreen
-
-        self.open(GraphScreen((await self.results.shown_entry()).id))
-
-    async def action_revisions(self) -> None:
-        from recall.ui.screens.revisions import RevisionsScreen
-
-        self.open(RevisionsScreen((await self.results.shown_entry()).id))
-
-    def action_demo(self) -> None:
-        from recall.ui.screens.sync import Reopen
-
-        self.app.exit(Reopen(None))
-
-
-def _is_text_file(path: str) -> bool:
-    """Tell a file that can be edited from another tool's database, which is mirrored too."""
-    try:
-        with Path(path).open("rb") as file:
-            return not file.read(16).startswith(b"SQLite format")
-    except OSError:
-        return False
 
 
 @cache

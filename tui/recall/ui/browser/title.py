@@ -20,14 +20,14 @@ class BrowserTitle(TitleBar, RecallWidget):
     def __init__(self, scope: Scope) -> None:
         super().__init__()
         self._scope = scope
-        self._counts: ScopeCounts | None = None
+        self.counts: ScopeCounts | None = None
         self._tokens: int | None = None
 
     @work(group="counts", exclusive=True)
     async def count_entries(self, scope: Scope) -> None:
         self._scope = scope
         self.redraw()
-        self._counts = await self.session.read(browsing.scope_counts, scope)
+        self.counts = await self.session.read(browsing.scope_counts, scope)
         self.redraw()
 
     @work(group="tokens", exclusive=True)
@@ -43,7 +43,7 @@ class BrowserTitle(TitleBar, RecallWidget):
         meter = token_meter(self._tokens, self.session.config.budget, width >= _METER_BAR_FROM)
         mode = ["demo"] if self.app.demo else ["read-only"] if self.session.read_only else []
         room = width - meter.cell_length - 3
-        self.show(*title_parts([*mode, self._scope.label], self._counts, room), note=meter)
+        self.show(*title_parts([*mode, self._scope.label], self.counts, room), note=meter)
 
 
 def title_parts(labels: Sequence[str], counts: ScopeCounts | None, room: int) -> list[Content]:

@@ -27,6 +27,7 @@ from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.facets import FacetList
 from recall.ui.widgets.panes import PanesScreen
 from recall.ui.widgets.search_pane import PagedTable, SearchPane, ViewPosition
+from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace import conversation_sync, conversations
 
 _REFRESH_SECONDS = 10
@@ -83,15 +84,18 @@ class ConversationsScreen(PanesScreen[Jump | None]):
         self.set_class(start_at is not None, "-reading")
 
     def compose(self) -> ComposeResult:
-        yield from (self.title_bar, self.sidebar, self.results, self.panel, HintLine())
+        yield from (self.title_bar, ViewTabs("conversations"))
+        yield from (self.sidebar, self.results, self.panel, HintLine())
 
     def on_mount(self) -> None:
         start = self._start_at
         self.results.go(ViewPosition(self._first_view, row_id=start and start.conversation.number))
         if start:
             self.set_reading(True)
+        self.set_interval(_REFRESH_SECONDS, lambda: self.is_current and self._refresh())
+
+    def on_screen_resume(self) -> None:
         self._refresh()
-        self.set_interval(_REFRESH_SECONDS, self._refresh)
 
     def on_unmount(self) -> None:
         self._progress.cancel()

@@ -26,6 +26,7 @@ from recall.ui.widgets.document import LazyDocument
 from recall.ui.widgets.rows import Column, RowList
 from recall.ui.widgets.text_pane import BLANK, Line, TextPane, labelled, prose
 from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece, severity_style
+from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace import context, conversations
 
 _INTRODUCTION = (
@@ -63,6 +64,10 @@ class _SourceList(RowList[int]):
     ]
 
 
+class _Question(Input):
+    BINDINGS = [Binding("enter", "submit", "Ask", id="ask.submit", tooltip="Ask the question")]
+
+
 class AskScreen(RecallScreen[Jump | None]):
     DEFAULT_CSS = """
     AskScreen {
@@ -90,13 +95,14 @@ class AskScreen(RecallScreen[Jump | None]):
         self._filters = filters
         self._answer: Answer | None = None
         self._progress = Progress()
-        self._question = Input(placeholder="What do you want to know?", classes="pane")
+        self._question = _Question(placeholder="What do you want to know?", classes="pane")
         self._pane = _PassagePane("answer")
         self._sources = _SourceList("sources", _COLUMNS, self._cells, lambda number: number)
         self._sources.display = False
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Ask", self._filters.scope.label)
+        yield ViewTabs("ask")
         yield self._question
         yield Container(self._pane, self._sources)
         yield HintLine()

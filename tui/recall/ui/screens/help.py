@@ -46,7 +46,7 @@ _OTHER_TITLES = {
     "unsaved": "Leaving the form",
     "race": "When another writer was quicker",
 }
-_COMMON_SECTIONS = {"list": "Lists and texts", "app": "Everywhere"}
+_COMMON_SECTIONS = {"view": "The main views", "list": "Lists and texts", "app": "Everywhere"}
 
 
 def sections(node_types: Iterable[type[DOMNode]]) -> dict[str, list[Binding]]:

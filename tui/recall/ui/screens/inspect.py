@@ -28,6 +28,7 @@ from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.rows import RowList, Split
 from recall.ui.widgets.text_pane import TextPane
 from recall.ui.widgets.theme_styles import MUTED
+from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace.core import current_folder
 
 if TYPE_CHECKING:
@@ -89,7 +90,8 @@ class InspectScreen(RecallScreen[Jump | None]):
             self._folder = root
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._bars, Split(self._list, self._text), HintLine())
+        yield from (self._title, ViewTabs("inspect"), self._bars)
+        yield from (Split(self._list, self._text), HintLine())
 
     def on_mount(self) -> None:
         if self._visit.inspection:

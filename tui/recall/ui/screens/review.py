@@ -11,6 +11,7 @@ from recall.ui.screens.review_injected import InjectedTab
 from recall.ui.screens.review_tabs import ConflictsTab, InboxTab, StaleTab
 from recall.ui.widgets.bars import HintLine, LinkBar, TitleBar, clickable
 from recall.ui.widgets.theme_styles import MUTED
+from recall.ui.widgets.view_tabs import ViewTabs
 
 
 class ReviewScreen(RecallScreen[Jump | None]):
@@ -44,6 +45,7 @@ class ReviewScreen(RecallScreen[Jump | None]):
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Review", self._scope.label)
+        yield ViewTabs("review")
         yield self._tab_bar
         yield from self._tabs.values()
         yield HintLine()

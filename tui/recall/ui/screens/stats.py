@@ -19,6 +19,7 @@ from recall.ui.widgets.bars import HintLine, TitleBar
 from recall.ui.widgets.charts import Bar, BarList, Sparkline
 from recall.ui.widgets.lines import share_out
 from recall.ui.widgets.theme_styles import MUTED, importance_label
+from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace import reports
 
 _THREE_COLUMNS_FROM = 110
@@ -64,6 +65,7 @@ class StatsScreen(RecallScreen[Jump | None]):
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Stats", self._scope.label)
+        yield ViewTabs("stats")
         yield Grid(*self._charts.values(), self._activity)
         yield Static(id="advice")
         yield HintLine()

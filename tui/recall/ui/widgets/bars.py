@@ -74,8 +74,9 @@ class HintLine(LinkBar):
     def _hints(self) -> list[tuple[Binding, Content]]:
         first_keys: dict[str | None, Binding] = {}
         nodes: dict[DOMNode, None] = {}
+        matters = getattr(self.screen, "hints_at", bool)
         for node, binding, enabled, _tooltip in self.screen.active_bindings.values():
-            if binding.id and binding.show and enabled:
+            if binding.id and binding.show and enabled and matters(binding.id):
                 first_keys.setdefault(binding.id, binding)
                 nodes[node] = None
         # As they are declared, but the keys that every screen has come after the screen's own.
