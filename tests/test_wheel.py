@@ -34,6 +34,7 @@ def test_the_installed_wheel_runs(tmp_path):
     env = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
     run(venv / "bin/recall", "add", "Sessions", "They live in Redis.", env=env)
     assert "**Sessions**" in run(venv / "bin/recall", "context", "redis", env=env)
+    assert run(venv / "bin/recall-tui", "-h", env=env).startswith("Usage: recall-tui ")
     themes = "from recall.ui import themes; print(themes.__file__, *themes.load_themes()[0])"
     place, *names = run(venv / "bin/python", "-c", themes, env=env).split()
     assert place.startswith(str(venv))

@@ -114,7 +114,7 @@ class RecallApp(BaseApp):
             return
         with self.batch_update():  # or the browser would flash by
             while self.screen is not self.browser:
-                await self.pop_screen()
+                self.pop_screen()  # not awaited: a click runs this inside the screen that goes
             if name != MAIN_VIEWS[0]:
                 await self.browser.run_action(name)
 
