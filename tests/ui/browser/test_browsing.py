@@ -170,6 +170,7 @@ async def test_the_mouse(shop):
         assert ids(ui) == [5, 6]
         await ui.click("#table", offset=(10, 1), times=2)
         assert (shown(ui), ids(ui)) == (5, [])
+        await ui.press("escape")
         await ui.click("HintLine", offset=(3, 0))
         assert ui.app.focused is ui.app.browser.results.search_box
 

@@ -160,7 +160,7 @@ async def test_renaming_merging_and_removing_a_tag_and_undoing_it(mirrors):
         assert ui.notices[-1] == "Renamed the tag build to [/ci] on 2 entries. Press u to undo."
         assert ids(ui) == [4, 1] and "~[/ci] 2" in sidebar(ui)
 
-        await ui.press("g", "enter", "G", "f2", *"api")
+        await ui.press("g", "enter", "G", "M", *"api")
         assert "merges it into a tag that is on 2 entries" in ui.text
         await ui.press("enter")
         assert (tags_of(2), tags_of(6)) == (["api"], ["api"])

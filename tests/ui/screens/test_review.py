@@ -85,7 +85,7 @@ async def test_the_inbox_follows_other_writers_without_moving_the_cursor(db):
         await ui.press("left", "right")
         await ui.until("claude got 1 entry")
         assert "- **A** (b): list[str]" in ui.text
-        await ui.click(offset=(5, 1))
+        await ui.click(offset=(5, 2))
         await ui.press("enter")
     assert ui.results == [Jump(entry_id=first.id)]
 

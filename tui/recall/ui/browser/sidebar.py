@@ -25,7 +25,7 @@ class TagList(FacetList, RecallWidget):
     BINDINGS = [
         key("tags.choose", "enter", "choose(True)", "Show only this tag, or all again", "choose"),
         key("tags.combine", "space", "choose(False)", "Add or drop this tag", "combine"),
-        key("tags.rename", "M,f2", "rename_tag", "Rename or merge this tag", "rename"),
+        key("tags.rename", "M", "rename_tag", "Rename or merge this tag", "rename"),
         key("tags.remove", "x", "remove_tag", "Take this tag off every entry", "remove"),
     ]
 
