@@ -62,6 +62,6 @@ async def test_the_last_line_shows_the_keys_that_matter_now(db):
         await ui.until(lambda: "space mark" in hints())
         assert hints() == "/ search  c copy context  space mark  e edit  : commands  q quit  ? help"
         await ui.press("space")
-        assert hints().startswith("c copy context  space mark  e edit  d archive")
+        assert hints().startswith("/ search  c copy context  space mark  e edit  d archive")
         await ui.press("escape", "enter")
         assert hints().startswith("y copy entry  e edit  d archive")

@@ -318,7 +318,7 @@ class BrowserScreen(ScreenOpener):
         if self.has_class("-reading"):
             return binding_id not in ("browser.search", "browser.copy", *_FOR_THE_LIST)
         if table.marked:
-            return binding_id not in ("browser.search", "browser.copy_entry", *_FOR_THE_LIST[1:])
+            return binding_id not in ("browser.copy_entry", *_FOR_THE_LIST[1:])
         unusable = () if table.rows.total else _FOR_AN_ENTRY
         return binding_id not in ("browser.copy_entry", "browser.archive", *unusable)
 
