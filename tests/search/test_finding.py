@@ -99,6 +99,8 @@ def test_filters(db, find):
         "category:tip": "a",
         "source:review": "b",
         "since:7d": "ab",
+        "before:7d": "c",
+        "since:2001-01-01 before:2001-01-02": "",
         "since:2001-01-01": "abc",
         "is:pinned": "a",
         "is:stale": "c",

@@ -17,7 +17,18 @@ from tests.support import add
 
 PIECES = [
     *"\"“”()*-:#'\\/%_?^{}[]+.,\0\n\t ",
-    *(" AND ", " OR ", " NOT ", "NEAR(", "tag:", "is:", "since:", "project:", "importance:"),
+    *(
+        " AND ",
+        " OR ",
+        " NOT ",
+        "NEAR(",
+        "tag:",
+        "is:",
+        "since:",
+        "before:",
+        "project:",
+        "importance:",
+    ),
     *("source:", "category:", "agent:", "7d", "9999-99-99", "99999999999999999999", "in may 2026"),
     *("retry", "redsi", "cache", "getUser", "C++", "缓存", "é", "ß", "İ", "\ud83d", "how do we "),
 ]

@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from recall.ui.widgets.view_tabs import MAIN_VIEWS, ViewTabs
-from tests.support import add
+from tests.support import add, write_files
 from tests.ui.driving import browsing
 
 KEYS = {name: f"f{number}" for number, name in enumerate(MAIN_VIEWS, 2)}
@@ -65,3 +65,12 @@ async def test_the_last_line_shows_the_keys_that_matter_now(db):
         assert hints().startswith("/ search  c copy context  space mark  e edit  d archive")
         await ui.press("escape", "enter")
         assert hints().startswith("y copy entry  e edit  d archive")
+
+
+async def test_a_project_whose_memory_is_not_taken_in_says_so(db, home):
+    add(db, "Elsewhere", project_id="blog")
+    write_files(home / "shop", {"CLAUDE.md": "Use pnpm."})
+    async with browsing(db.path, size=(80, 24)) as ui:
+        await ui.until("U takes in 1 new source.")
+        await ui.press("U", "enter", "escape")
+        assert "Use pnpm." in ui.text and "new source" not in ui.text

@@ -19,7 +19,18 @@ from recall.text.terms import QUESTION_WORDS, STOP_WORDS, UNSPACED_RUN, compound
 MAX_QUERY = 4_000
 MAX_DEPTH = 32
 FILTER_NAMES = (
-    *("tag", "project", "importance", "category", "agent", "source", "since", "is", "file"),
+    *(
+        "tag",
+        "project",
+        "importance",
+        "category",
+        "agent",
+        "source",
+        "since",
+        "before",
+        "is",
+        "file",
+    ),
 )
 STATES = (
     *("pinned", "stale", "archived", "conflict", "new", "superseded"),
@@ -30,6 +41,7 @@ _FIXED_VALUES = {
     "is": STATES,
     "importance": tuple(level.value for level in LEVELS),
     "since": ("7d", "30d", "today", "yesterday"),
+    "before": ("30d", "3m", "1y"),
 }
 _LONG_UNSPACED = 8  # characters without a space that make a sentence rather than a word
 
@@ -164,11 +176,14 @@ def apply_filter(field: FilterNode, filters: Filters) -> Filters | None:
             return replace(filters, **{state: True})  # type: ignore[arg-type]
         case (("category" | "agent" | "source"), _):
             return replace(filters, **{field.name: value})  # type: ignore[arg-type]
-        case "since", _:
+        case (("since" | "before"), _):
             try:
-                return replace(filters, since=max(times.parse_since(value), filters.since or ""))
+                time = times.parse_since(value)
             except InvalidInput:
                 return None
+            if field.name == "since":
+                return replace(filters, since=max(time, filters.since or ""))
+            return replace(filters, before=min(time, filters.before or time))
     return None
 
 

@@ -22,7 +22,6 @@ from recall.ui.screens.commands import GENERATE_COMMANDS, TRANSFER_COMMANDS
 from recall.ui.screens.picker import Option, Picker
 from recall.ui.screens.review import ReviewScreen
 from recall.ui.screens.revisions import RevisionsScreen
-from recall.ui.screens.sync import SyncScreen
 from recall.ui.themes import NO_COLOR
 
 _UNLISTED_IDS = (
@@ -119,10 +118,6 @@ def _without_keys(app: BaseApp, browser: BrowserScreen) -> Iterator[Option]:
     if not app.demo:
         yield opens(
             "Wire an agent", "Give it the MCP server and the hook (recall setup)", AgentsScreen
-        )
-        # A demo mirrors its own files and no others, and this screen would offer the user's.
-        yield opens(
-            "Sync sources", "Mirror other tools' memory, and choose which (recall sync)", SyncScreen
         )
     for command in (*TRANSFER_COMMANDS, *GENERATE_COMMANDS):
         yield opens(command.title, command.help, partial(CommandScreen, command))

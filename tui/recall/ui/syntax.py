@@ -7,6 +7,7 @@ _WORDS = (
     ("a OR b  -c", "Also AND, NOT and parentheses"),
     ("file:src/api", "About that file or folder"),
     ("since:7d", "Or a date, as in since:2026-03-01"),
+    ("before:3m", "Not changed for three months, or since a date"),
 )
 ENTRY_SYNTAX = {
     "What to search for": (

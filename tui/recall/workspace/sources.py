@@ -49,6 +49,12 @@ def has_sources(workspace: Workspace) -> bool:
     return found or any(state.accepted is None for state in conversation_sync.survey(workspace))
 
 
+def undecided_here(workspace: Workspace) -> int:
+    from recall.sources.sync import survey as source_status
+
+    return source_status.undecided_here(workspace.db, workspace.config, workspace.project)
+
+
 def survey(workspace: Workspace, progress: Progress) -> list[SourceState]:
     """List every source on this machine with its size and problems, and mirror nothing."""
     from recall.sources.sync import survey as source_status

@@ -11,6 +11,7 @@ from recall.sources.readers.registry import plugin_problems, readers
 from recall.sources.sync.discovery import (
     discovery_rounds,
     entry_count,
+    find_sources,
     needs_withdrawing,
     places_for,
     source_id,
@@ -24,6 +25,14 @@ from recall.system.config import Config
 def has_sources(db: Database, config: Config, project: Project) -> bool:
     rounds = discovery_rounds(db, places_for(db, config, project))
     return any(not source.aside for found, _ in rounds for source in found)
+
+
+def undecided_here(db: Database, config: Config, project: Project) -> int:
+    """Count the sources of this checkout that the user has neither taken in nor skipped."""
+    places, known = places_for(db, config, project), sources.known(db)
+    places.checkouts = {project.name: project.root}
+    own = (s for s in find_sources(db, places) if s.in_project and s.project == project.name)
+    return sum(not source.aside and source_id(source) not in known for source in own)
 
 
 def broken_plugins(db: Database, config: Config, project: Project) -> list[Problem]:

@@ -21,7 +21,7 @@ Job = Callable[[], Awaitable[None]]
 
 
 class BackgroundJobs:
-    """Two queues of jobs. Checks have their own, so that indexing never waits for one."""
+    """Queues of jobs. Checks have their own, so that indexing never waits for one."""
 
     def __init__(self, results: ResultsPane) -> None:
         self._results = results
@@ -38,7 +38,12 @@ class BackgroundJobs:
 
     def start(self) -> None:
         self._enqueue("index", self._index, self._sync, self._enqueue_check)
+        self.look_for_sources()
         self._results.set_interval(_SYNC_SECONDS, self.refresh_sources)
+
+    def look_for_sources(self) -> None:
+        if not (self._results.app.demo or self._results.session.read_only):
+            self._enqueue("sources", self._count_sources)
 
     def stop(self) -> None:
         self._sync_progress.cancel()
@@ -110,6 +115,10 @@ class BackgroundJobs:
         if not session.read_only:
             await session.background(_refresh_sources, self._sync_progress)
 
+    async def _count_sources(self) -> None:
+        await self._results.app.wait_for_key_pause()
+        self._results.offer_sources(await self._results.session.apart(_undecided_sources))
+
     async def _enqueue_check(self) -> None:
         self._enqueue("check", self._check)
 
@@ -121,7 +130,7 @@ class BackgroundJobs:
             self._check_delay = max(seconds / _CHECK_SHARE_OF_PROCESSOR, _CHECK_DELAY_SECONDS)
 
 
-# These two import their modules on the worker's thread, where that holds up no key.
+# These import their modules on the worker's thread, where that holds up no key.
 
 
 def _refresh_sources(workspace: Workspace, progress: Progress) -> None:
@@ -129,6 +138,12 @@ def _refresh_sources(workspace: Workspace, progress: Progress) -> None:
 
     sources.refresh(workspace, progress)
     conversation_sync.refresh(workspace, progress)
+
+
+def _undecided_sources(workspace: Workspace) -> int:
+    from recall.workspace import sources
+
+    return sources.undecided_here(workspace)
 
 
 def _timed_check(workspace: Workspace, scope: Scope, progress: Progress) -> float:

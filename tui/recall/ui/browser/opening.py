@@ -114,6 +114,11 @@ class ScreenOpener(PanesScreen[None]):
 
         self.open(InspectScreen())
 
+    def action_sync(self) -> None:
+        from recall.ui.screens.sync import SyncScreen
+
+        self.open(SyncScreen())
+
     def action_status(self) -> None:
         from recall.ui.screens.status import StatusScreen
 

@@ -33,6 +33,7 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
         self.followed_id: int | None = None  # an entry that is shown in place of the cursor's
         self._advice: Sequence[str] = ()
         self._conversations = 0  # how many match the query too
+        self.new_sources = 0  # in this checkout
 
     @on(ResultTable.HeadingClicked)
     def _heading_clicked(self, event: ResultTable.HeadingClicked) -> None:
@@ -138,6 +139,15 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
         self.table.choose_columns(facets)
         self.show_titles()
 
+    def offer_sources(self, number: int) -> None:
+        if number != self.new_sources:
+            self.new_sources = number
+            self.show_titles()
+
+    def _offer(self) -> str:
+        waiting = count(self.new_sources, "new source")
+        return f"{self.key_for('browser.sync')} takes in {waiting}" if self.new_sources else ""
+
     def show_titles(self) -> None:
         table, rows = self.table, self.table.rows
         table.empty_lines = [] if rows.total else self._empty_state(rows)
@@ -155,6 +165,7 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
         also += f" ({self.key_for('browser.conversations')})"
         return [
             (also if found else "", "$text-secondary"),
+            (self._offer() if self.table.rows.total and not found else "", "$text-secondary"),
             (f"{marked:,} marked" if marked else "", "bold $text-success"),
         ]
 
@@ -176,6 +187,8 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
             (filters.scope != EVERYTHING, "browser.scope", "shows all projects"),
             (filters.archived is Archived.EXCLUDE, "browser.archived", "adds the archive"),
         )
+        if self.new_sources and not narrowed:
+            return ["This project's memory is not here yet.", f"{self._offer()}."]
         return [
             "Nothing matches." if narrowed else f"Nothing in {one_line(filters.scope.label)} yet.",
             *map(one_line, self._advice),

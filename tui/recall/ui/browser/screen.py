@@ -95,6 +95,7 @@ class BrowserScreen(ScreenOpener):
         _open("browser.graph", "v", "graph", "Walk the graph around this entry"),
         _open("browser.inspect", "I", "inspect", "Inspect what the agents load"),
         _open("browser.status", "S", "status", "Show the status of store and agents"),
+        _open("browser.sync", "U", "sync", "Sync sources, and choose which (recall sync)"),
         _open("browser.demo", "D", "demo", "Open the demo, on an empty store"),
         _find("browser.next_pane", "tab", "focus_next", "Go to the next pane"),
         _find("browser.previous_pane", "shift+tab", "focus_previous", "Go to the previous pane"),
@@ -231,6 +232,8 @@ class BrowserScreen(ScreenOpener):
         event.refresh_styles = self._was_covered  # at the start they have just been worked out
         if self._was_covered:
             self._reload()
+            if self.results.new_sources:
+                self._jobs.look_for_sources()
 
     def on_descendant_focus(self) -> None:
         self.set_class(self.focused is self.sidebar.files, "-in-files")
@@ -309,6 +312,8 @@ class BrowserScreen(ScreenOpener):
         match action:
             case "mark":
                 return not isinstance(self.focused, FacetList)
+            case "sync":  # a demo mirrors its own files, and that screen would offer the user's
+                return not self.app.demo
             case "demo":
                 return self.results.table.rows.store_is_empty
         return super().check_action(action, parameters)

@@ -6,8 +6,6 @@ from textual import events, on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
-from textual.content import Content
-from textual.strip import Strip
 from textual.widgets import Input
 
 from recall.ask.answer import NO_ANSWER, Answer, contradiction_text
@@ -22,9 +20,8 @@ from recall.text.markdown import plain
 from recall.ui.base import RecallScreen
 from recall.ui.keymap import key
 from recall.ui.widgets.bars import HintLine, TitleBar
-from recall.ui.widgets.document import LazyDocument
 from recall.ui.widgets.rows import Column, RowList
-from recall.ui.widgets.text_pane import BLANK, Line, TextPane, labelled, prose
+from recall.ui.widgets.text_pane import BLANK, Line, TextPane, labelled, prose, rendered
 from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece, severity_style
 from recall.ui.widgets.view_tabs import ViewTabs
 from recall.workspace import context, conversations
@@ -35,24 +32,6 @@ _INTRODUCTION = (
     "conversations, held against the code. No language model is involved."
 )
 _COLUMNS = (Column("", 1), Column("Where", share=1), Column("What", share=1, needs=50))
-_NARROWEST_MARKDOWN = 20
-
-
-class _PassagePane(TextPane):
-    def show_passage(self, title: str, before: list[Line], text: str, after: list[Line]) -> None:
-        """Show rendered Markdown between plain lines."""
-        self.border_title = Content(masked_line(title))
-        passage = [partial(self._markdown, text)] if text else []
-        blocks = [partial(self.wrapped, before), *passage, partial(self.wrapped, after)]
-        self.document = LazyDocument(blocks)
-        self.refresh()
-
-    def _markdown(self, text: str, width: int) -> list[Strip]:
-        from recall.ui.widgets.markdown import render_markdown
-
-        if width < _NARROWEST_MARKDOWN:
-            return self.wrapped(prose(text), width)
-        return render_markdown(text, width, self.theme_styles)
 
 
 class _SourceList(RowList[int]):
@@ -96,7 +75,7 @@ class AskScreen(RecallScreen[Jump | None]):
         self._answer: Answer | None = None
         self._progress = Progress()
         self._question = _Question(placeholder="What do you want to know?", classes="pane")
-        self._pane = _PassagePane("answer")
+        self._pane = TextPane("answer")
         self._sources = _SourceList("sources", _COLUMNS, self._cells, lambda number: number)
         self._sources.display = False
 
@@ -109,7 +88,7 @@ class AskScreen(RecallScreen[Jump | None]):
 
     def on_mount(self) -> None:
         self._question.border_title = "Question"
-        self._pane.show_passage("Answer", prose(_INTRODUCTION, MUTED), "", [])
+        self._pane.show("Answer", prose(_INTRODUCTION, MUTED))
 
     @on(events.Unmount)
     def _stop(self) -> None:
@@ -164,7 +143,7 @@ class AskScreen(RecallScreen[Jump | None]):
             before += _conflict_lines(answer.contradictions[number])
             if source.caveat and source.is_in_file:  # a conversation has its date in the title
                 before += [*prose(source.caveat, MUTED), BLANK]
-        self._pane.show_passage(title, before, text, [] if number else _remarks(answer))
+        self._pane.show(title, [*before, *rendered(text), *([] if number else _remarks(answer))])
 
     @on(RowList.Opened)
     async def action_open(self) -> None:

@@ -13,7 +13,15 @@ from recall.model.entry import Entry
 from recall.model.entry_text import distinct_summary
 from recall.model.history import EntryState, Revision, changed_fields
 from recall.model.text import count, one_line
-from recall.ui.widgets.text_pane import BLANK, LABEL_WIDTH, Line, labelled, prose, split_lines
+from recall.ui.widgets.text_pane import (
+    BLANK,
+    LABEL_WIDTH,
+    Line,
+    labelled,
+    prose,
+    rendered,
+    split_lines,
+)
 from recall.ui.widgets.theme_styles import MUTED, PLAIN, Piece, importance_label, tag_labels
 
 ADDED = "$text-success"
@@ -50,9 +58,9 @@ def entry_lines(entry: Entry) -> list[Line]:
         *((f"  {label}", style) for label, style in tag_labels(entry)),
     ]
     if not distinct_summary(entry):
-        return [Line(labels), *prose(entry.details or "")]
-    details = [BLANK, *prose(entry.details, MUTED)] if entry.details else []
-    return [Line(labels), *prose(entry.summary), *details]
+        return [Line(labels), *rendered(entry.details or "")]
+    details = [BLANK, *rendered(entry.details)] if entry.details else []
+    return [Line(labels), *rendered(entry.summary), *details]
 
 
 def revision_lines(revision: Revision) -> list[Line]:

@@ -11,12 +11,13 @@ from textual.strip import Strip
 from recall.model.entry import LEVELS
 from recall.model.gates import outgoing
 from recall.model.text import escape_controls, one_line
-from recall.ui.widgets.document import DocumentView, LazyDocument
+from recall.ui.widgets.document import DocumentView, LazyDocument, split_markdown
 from recall.ui.widgets.theme_styles import IMPORTANCE_COLORS, MUTED, PLAIN, Piece, wrap_after
 
 LABEL_WIDTH = 12
 _BLOCK_LINES = 12
 _LONGEST_LINE = 4_000
+_NARROWEST_MARKDOWN = 20
 _BULLET = re.compile(r"- (\*\*.*?\*\*)( \(.*?\):)?(.*)")
 _HEADING_STYLES = {f"## {level.title()}": IMPORTANCE_COLORS[level] for level in LEVELS}
 
@@ -26,6 +27,7 @@ class Line(NamedTuple):
 
     pieces: Sequence[Piece] = ()
     lead: Piece = ("", PLAIN)
+    markdown: str = ""  # rendered in place of the pieces
 
 
 BLANK = Line()
@@ -40,6 +42,14 @@ def split_lines(text: str) -> Iterator[str]:
 
 def prose(text: str, style: str = PLAIN) -> list[Line]:
     return [Line([(line, style)]) for line in split_lines(outgoing(text))]
+
+
+def rendered(markdown: str) -> list[Line]:
+    """Split a text into parts that are each rendered as Markdown when they come into view."""
+    lines: list[Line] = []
+    for text, continues in split_markdown(outgoing(markdown)):
+        lines += [*[BLANK] * bool(lines and not continues), Line(markdown=text)]
+    return lines
 
 
 def labelled(label: str, *pieces: Piece) -> Line:
@@ -69,12 +79,22 @@ class TextPane(DocumentView):
     def wrapped(self, lines: Sequence[Line], width: int) -> list[Strip]:
         styles, strips = self.theme_styles, []
         for line in lines:
+            if line.markdown:
+                strips += self._markdown(line.markdown, width)
+                continue
             pieces = [
                 styles.segment(escape_controls(text).expandtabs(4), style)
                 for text, style in _masked(line.pieces)
             ]
             strips += wrap_after(styles.segment(*line.lead), pieces, width)
         return strips
+
+    def _markdown(self, text: str, width: int) -> list[Strip]:
+        from recall.ui.widgets.markdown import render_markdown  # slow to load
+
+        if width < _NARROWEST_MARKDOWN:
+            return self.wrapped(prose(text), width)
+        return render_markdown(text, width, self.theme_styles)
 
 
 def _masked(pieces: Sequence[Piece]) -> Sequence[Piece]:
