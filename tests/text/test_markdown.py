@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from recall.context.summary import summarize
 from recall.model.view import View
+from recall.text import markdown
 from recall.text.markdown import lead, parse, sections, without_comments, without_generated
 from recall.text.outline import cut_points, units
 from recall.text.sentences import imported_topic
@@ -117,3 +120,21 @@ def test_a_list_stays_with_its_lead_in_however_it_was_pasted(bullet):
     text = f"Never:\n\n{bullet}float\n\n{bullet}guess\n\nThat is all."
     assert [len(unit) for unit in units(text)] == [3, 1]
     assert cut_points(text) == [5, 7]
+
+
+def test_simple_texts_are_read_as_the_parser_reads_them():
+    chance = random.Random(1)
+    openings = ["", "", "", "- ", "- ", "* ", "# ", "### ", "####### ", " ", "-", "1. ", "> ", "• "]
+    words = ["one", "É", "**b**", "`c`", "[d]: e", "[[f]]", "|", "#", "---", "==", "```", "2."]
+    words += ["<a>", "*", "\t", "\u00a0", "\r", "\x0c", "\\", "²", ""]
+    simple = 0
+    for _ in range(20_000):
+        lines = (
+            chance.choice(openings) + " ".join(chance.choices(words[: chance.choice((6, 99))], k=n))
+            for n in chance.choices((0, 1, 2), k=chance.randint(1, 4))
+        )
+        text = "\n".join(lines)
+        if found := markdown._simple_blocks(text):
+            simple += 1
+            assert found == markdown._any_blocks(text), text
+    assert simple > 1_000

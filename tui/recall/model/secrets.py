@@ -6,6 +6,8 @@ bounded length, cannot start inside a run that it has already scanned, or cannot
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from recall.model import secret_names, secret_shapes
@@ -15,6 +17,8 @@ from recall.model.secret_values import Span
 from recall.model.text import one_line, shorten
 
 _MAX_PASSES = 8
+_SHORT_TEXT = 2_000
+_BY_SIGN = [(sign, [*places]) for sign, places in groupby(PLACES, lambda place: place.sign)]
 
 
 class Masked(NamedTuple):
@@ -28,7 +32,7 @@ def mask(text: str, places: list[int] | None = None) -> Masked:
     `places` has an item for each character, and is changed along with the text: a marker's
     characters get the item of its secret's first.
     """
-    finders = _finders(text)
+    finders = (_recent_finders if len(text) < _SHORT_TEXT else _finders)(text)
     if not finders:
         return Masked(text)
     kinds: dict[str, None] = {}
@@ -56,15 +60,17 @@ def shorten_safely(text: str, limit: int) -> str:
 def _finders(text: str) -> list[Callable[[str], Iterator[Span]]]:
     """Choose the finders worth running on this text, those of the widest secrets first."""
     data = text.encode("utf-8", "replace")
+    is_long = secret_shapes.has_long_run(data)
+    if not is_long and data.replace(b"-", b"").isalnum():  # one word, as most tags and names are
+        return []
     lower = data.lower().decode("latin-1")
     finders: list[Callable[[str], Iterator[Span]]] = []
     if "private" in lower:
         finders += (private_spans, secret_shapes.private_keys)
-    is_long = secret_shapes.has_long_run(data)
     if is_long or "hooks.slack" in lower:
         finders.append(secret_shapes.tokens)
-    for place in PLACES:
-        if place.sign in lower:
+    for sign, places in _BY_SIGN:
+        for place in places if sign in lower else ():
             for hint in place.hints:  # any() would double the time of a short text
                 if hint in lower:
                     finders.append(place.find)
@@ -79,6 +85,10 @@ def _finders(text: str) -> list[Callable[[str], Iterator[Span]]]:
     if is_long:
         finders.append(secret_shapes.prefixed_tokens)
     return finders
+
+
+# Labels recur, and an import masks each text to compare it, to store it and to outline it.
+_recent_finders = lru_cache(maxsize=1_024)(_finders)
 
 
 def _replace(

@@ -42,6 +42,10 @@ def fit(draft: Draft, origin: Origin | None = None) -> list[Draft]:
 
     With `origin`, the drafts become mirrors.
     """
+    if origin:
+        draft = replace(draft, source=f"{origin.tool}:{origin.path}", origin=origin)
+    if _fits(draft):
+        return [draft]
     topic = (
         draft.topic if draft.topic.strip() else imported_topic(draft.summary or draft.details or "")
     )
@@ -67,8 +71,7 @@ def fit(draft: Draft, origin: Origin | None = None) -> list[Draft]:
         project_id=_name(draft.project_id),
         category=_name(draft.category),
         agent=_name(draft.agent),
-        source=_name(f"{origin.tool}:{origin.path}" if origin else draft.source, MAX_SOURCE),
-        origin=origin or draft.origin,
+        source=_name(draft.source, MAX_SOURCE),
     )
     return [fitted] + [
         replace(
@@ -80,6 +83,20 @@ def fit(draft: Draft, origin: Origin | None = None) -> list[Draft]:
         )
         for number, part in enumerate(more, 2)
     ]
+
+
+def _fits(draft: Draft) -> bool:
+    """Tell quickly that a draft is well within all limits, as nearly every one is."""
+    names = "".join((*draft.tags, draft.project_id or "", draft.category or "", draft.agent or ""))
+    texts = f"{names}{draft.topic}{draft.summary}{draft.details}{draft.source}"
+    return (
+        bool(draft.topic.strip() and draft.summary.strip())
+        and max(len(names), len(draft.topic), len(draft.source or "")) <= MAX_NAME
+        and len(texts) <= MAX_SUMMARY
+        and len(draft.tags) <= MAX_TAGS
+        and tidy_tags(draft.tags) == draft.tags
+        and storable(texts) == texts
+    )
 
 
 def _name(text: str | None, limit: int = MAX_NAME) -> str | None:

@@ -6,7 +6,7 @@ The common base is kept as a fingerprint: a hash of each field, so that it holds
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from operator import attrgetter
 from typing import Any, cast
 
 from recall.model.entry import MAX_TAGS, Changes, Draft, Entry, tags_without
@@ -22,8 +22,7 @@ SHARED_FIELDS = (*MIRRORED_FIELDS, "source", "archived_at")
 TEXT_PARTS = ("topic", "summary", "details")
 # The parts of a lineage that are fields, named as in a shared file.
 PARTS = {name.removesuffix("_at").removesuffix("_id"): name for name in TEXT_PARTS + SHARED_FIELDS}
-# One merge compares the same few texts many times.
-_mask = lru_cache(maxsize=32)(mask)
+_shared = attrgetter(*PARTS.values())
 
 
 def digest(*parts: object) -> str:
@@ -85,14 +84,14 @@ def shareable(draft: Draft) -> Draft:
     tags = tags_without(draft.tags, draft.derived_tags if isinstance(draft, Entry) else ())
 
     def masked(text: str | None) -> str | None:
-        return _mask(text).text if text and text.strip() else None
+        return mask(text).text if text and text.strip() else None
 
     return replace(
         draft,
-        topic=_mask(draft.topic).text,
-        summary=_mask(draft.summary).text,
+        topic=mask(draft.topic).text,
+        summary=mask(draft.summary).text,
         details=masked(draft.details),
-        tags=tuple(sorted((_mask(tag).text for tag in tags), key=str.casefold)),
+        tags=tuple(sorted((mask(tag).text for tag in tags), key=str.casefold)),
         source=draft.origin.tool if draft.origin else masked(draft.source),
         project_id=masked(draft.project_id),
         category=masked(draft.category),
@@ -109,6 +108,12 @@ def comparable(draft: Draft) -> Draft:
 def state_of(draft: Draft) -> Fingerprint:
     """Fingerprint all that is shared of an entry."""
     return fingerprint(comparable(draft), SHARED_FIELDS)
+
+
+def is_same(one: Draft, other: Draft) -> bool:
+    """Tell whether two copies have the same state. Most are alike as they stand, which is quick."""
+    is_alike = _shared(one) == _shared(other) and sorted(one.tags) == sorted(other.tags)
+    return (is_alike and not (one.origin or other.origin)) or state_of(one) == state_of(other)
 
 
 def link_mark(link: PortableLink) -> str:
@@ -136,6 +141,11 @@ def marks_of(draft: Draft, links: Iterable[PortableLink]) -> Marks:
     draft = replace(draft, project_id=(draft.project_id or "").casefold())  # as stores match it
     fields = {part: mark for part, name in PARTS.items() if (mark := _mark(draft, name))}
     return fields | dict.fromkeys((*map(tag_part, draft.tags), *map(link_part, links)), "yes")
+
+
+def has_its_topic(shared: PortableEntry) -> bool:
+    """Tell whether a file's topic is, letter for letter, the one at which its lineage ends."""
+    return bool(shared.lineage and shared.lineage["topic"].current == _mark(shared.draft, "topic"))
 
 
 def tag_part(tag: str) -> str:

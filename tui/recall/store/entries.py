@@ -96,6 +96,14 @@ def id_for_uid(db: Database, uid: str) -> int | None:
     return found
 
 
+def ids_for_uids(db: Database, wanted: Sequence[str]) -> dict[str, int]:
+    """Do what `id_for_uid` does for many uids, leaving out those that no entry has."""
+    sql = f"SELECT uid, id FROM recall_entries WHERE uid {IN_LIST}"
+    found = dict(db.rows(sql, json_list(wanted))) if wanted else {}
+    stand_ins = (uid for uid in wanted if safe_uid(uid).startswith(STAND_IN_UID))
+    return found | {uid: id_ for uid in stand_ins if (id_ := id_for_uid(db, uid))}
+
+
 def uids(db: Database, ids: Iterable[int]) -> dict[int, str]:
     return dict(db.rows(f"SELECT id, uid FROM recall_entries WHERE id {IN_LIST}", json_list(ids)))
 

@@ -26,15 +26,34 @@ def insert(db: Database, drafts: Sequence[Draft], first_id: int | None = None) -
     assert last_id is not None
     ids = range(last_id - len(drafts) + 1, last_id + 1)
     added = list(zip(ids, drafts, strict=True))
+    _annotate(db, added)
+    names = dict.fromkeys(name for draft in drafts for name in draft.tags)
+    sql = "SELECT value, t.id FROM json_each(?) CROSS JOIN memory_tags t ON name = value"
+    known = dict(db.rows(sql, json_list(names))) if names else {}
+    tag_ids = {name: known.get(name) or _tag_id(db, name) for name in names}
+    _attach_tags(db, [(id_, tag_ids[name]) for id_, draft in added for name in draft.tags])
+    return ids
+
+
+def _annotate(db: Database, added: Sequence[tuple[int, Draft]]) -> None:
+    """Set our own columns of new entries. Those that set the same ones share a statement."""
+    groups: dict[tuple[str, ...], list[Any]] = {}
     for entry_id, draft in added:
         ours = {name: value for name in _OUR_COLUMNS if (value := getattr(draft, name))}
         if draft.origin:
             ours |= _origin(draft.origin)
-        _update(db, "recall_entries", entry_id, ours)
-    names = dict.fromkeys(name for draft in drafts for name in draft.tags)
-    tag_ids = {name: _tag_id(db, name) for name in names}
-    _attach_tags(db, [(id_, tag_ids[name]) for id_, draft in added for name in draft.tags])
-    return ids
+        if ours:
+            groups.setdefault(tuple(ours), []).extend((entry_id, *ours.values()))
+    for names, values in groups.items():
+        rows = [f"(?{', ?' * len(names)})"] * (len(values) // (len(names) + 1))
+        columns = (f"column{number + 2}" for number in range(len(names)))
+        db.execute(
+            f"WITH given AS (VALUES {', '.join(rows)})"
+            f" UPDATE recall_entries SET ({', '.join(names)}) ="
+            f" (SELECT {', '.join(columns)} FROM given WHERE column1 = id)"
+            " WHERE id IN (SELECT column1 FROM given)",
+            values,
+        )
 
 
 def put(db: Database, entry_id: int, changes: Changes) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, cast
 
 from recall.model import times
@@ -23,11 +22,8 @@ from recall.store import entries, rows
 from recall.store.connection import IN_LIST, Database, json_list
 from recall.store.steps import step
 
-_LABELS = ("source", "category", "agent", "project_id")
-_TEXTS = ("topic", "summary", "details", *_LABELS)
+_TEXTS = ("topic", "summary", "details", "source", "category", "agent", "project_id")
 _REQUIRED = ("topic", "summary")
-# The same few labels and tags come with thousands of entries: this saves a twelfth of an insert.
-_mask_label = lru_cache(maxsize=512)(incoming)
 
 
 def add(db: Database, actor: Actor, draft: Draft, *, allow_secret: bool = False) -> Written:
@@ -49,9 +45,8 @@ def insert_all(
     db: Database, actor: Actor, drafts: Sequence[Draft], *, allow_secret: bool = False
 ) -> list[tuple[int, tuple[str, ...]]]:
     """Insert a few dozen drafts with distinct uids, much faster than one by one."""
-    for draft in drafts:
-        if draft.uid and entries.id_for_uid(db, draft.uid):
-            raise InvalidInput(f"An entry with the uid {draft.uid} exists already: edit that one.")
+    for uid in entries.ids_for_uids(db, [draft.uid for draft in drafts if draft.uid]):
+        raise InvalidInput(f"An entry with the uid {uid} exists already: edit that one.")
     valid, masked = zip(
         *(_validate_draft(actor, draft, allow_secret) for draft in drafts), strict=True
     )
@@ -122,18 +117,22 @@ def _validate_draft(
     fields, masked = _validate(cast(Changes, given), allow_secret)
     fields["created_at"] = draft.created_at or draft.updated_at or times.now()
     fields["updated_at"] = draft.updated_at or fields["created_at"]
-    return replace(draft, uid=safe_uid(draft.uid), **fields), masked
+    changed = {name: value for name, value in fields.items() if value != getattr(draft, name)}
+    if (uid := safe_uid(draft.uid)) != draft.uid:
+        changed["uid"] = uid
+    return replace(draft, **cast(Changes, changed)) if changed else draft, masked
 
 
 def _validate(given: Changes, allow_secret: bool) -> tuple[Changes, tuple[str, ...]]:
     """Check and mask fields. Return them as they will be stored, and the secrets' kinds."""
     kinds: dict[str, None] = {}
 
-    def clean(text: str, recurs: bool = True) -> str:
+    def clean(text: str) -> str:
         if allow_secret:
             return storable(text)
-        masked = (_mask_label if recurs else incoming)(text)
-        kinds.update(dict.fromkeys(masked.kinds))
+        masked = incoming(text)
+        for kind in masked.kinds:
+            kinds[kind] = None
         return masked.text
 
     fields: dict[str, Any] = dict(given)
@@ -143,9 +142,9 @@ def _validate(given: Changes, allow_secret: bool) -> tuple[Changes, tuple[str, .
     for name in _TEXTS:
         if (text := fields.get(name)) is not None:
             kept = name in _REQUIRED or text.strip()
-            fields[name] = clean(text, recurs=name in _LABELS) if kept else None
-    if "tags" in fields:
-        fields["tags"] = tidy_tags(map(clean, fields["tags"]))
+            fields[name] = clean(text) if kept else None
+    if "tags" in fields and (tags := tuple(map(clean, fields["tags"]))) != fields["tags"]:
+        fields["tags"] = tidy_tags(tags)
     if (origin := fields.get("origin")) and (path := storable(origin.path)) != origin.path:
         fields["origin"] = replace(origin, path=path)
     return cast(Changes, fields), tuple(kinds)

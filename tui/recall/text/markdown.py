@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _WIDE_SPACE = re.compile(r"^( *(?:#{1,6}|[-*+•]|\d{1,3}[.)]))[\u00a0\u3000]", re.MULTILINE)
 _DOT_BULLET = re.compile(r"^( *)• ", re.MULTILINE)
 _PLAIN_LINE = re.compile(r"[^\W\d_][^\n]*")
+_SIMPLE_LINE = re.compile(r"(#{1,6} (?!.*#)|[-*] )?((?:\*\*|\[+|`)?[^\W\d_].*)(?<!\s)")
+_SIMPLE_LINES = 30  # in a paragraph
 _SHORT_TEXT = 20_000
 
 _FENCED_FILE = re.compile(r"(\n*)(`{3,})(?:markdown|md) *(\n.*\n)\2", re.DOTALL)
@@ -95,6 +97,35 @@ def blocks(text: str) -> tuple[Block, ...]:
 
 
 def _parse_blocks(text: str) -> tuple[Block, ...]:
+    return _simple_blocks(text) or _any_blocks(text)
+
+
+def _simple_blocks(text: str) -> tuple[Block, ...]:
+    """Read a text of headings, paragraphs and one-line bullets, ten times as fast as the parser.
+
+    Return nothing if any line could be something else.
+    """
+    found: list[Block] = []
+    for number, line in enumerate(text.split("\n")):
+        if not line:
+            continue
+        if not (simple := _SIMPLE_LINE.fullmatch(line)):
+            return ()
+        mark, words, end = simple[1], simple[2], number + 1
+        if mark and mark[0] == "#":
+            found.append(Block(BlockKind.HEADING, number, end, words, number, len(mark) - 1))
+        elif mark:
+            found.append(Block(BlockKind.PARAGRAPH, number, end, words, number, 0, True, 1))
+        elif not (found and found[-1].end == number and found[-1].kind is BlockKind.PARAGRAPH):
+            found.append(Block(BlockKind.PARAGRAPH, number, end, words, number))
+        elif found[-1].in_list or end - found[-1].start > _SIMPLE_LINES:
+            return ()
+        else:
+            found[-1] = found[-1]._replace(end=end, text=f"{found[-1].text}\n{words}")
+    return tuple(found)
+
+
+def _any_blocks(text: str) -> tuple[Block, ...]:
     tokens = _parser().parse(_DOT_BULLET.sub(r"\1- ", _WIDE_SPACE.sub(r"\1 ", text)))
     found: list[Block] = []
     top, in_list, depth = 0, False, 0
@@ -264,7 +295,8 @@ def without_comments(text: str) -> str:
 
 def plain(text: str) -> str:
     """Flatten Markdown to one line without links, images and bold marks. Code spans stay."""
-    return " ".join(_INLINE.sub(_inner_text, text).split())
+    has_marks = "[" in text or "**" in text
+    return " ".join((_INLINE.sub(_inner_text, text) if has_marks else text).split())
 
 
 def _inner_text(markup: re.Match[str]) -> str:

@@ -37,12 +37,18 @@ _CODE_SPAN = re.compile(r"`[^`\n]*`")
 _CAPITALISED_ORDER = re.compile(
     r"\b(?:NEVER|ALWAYS|MUST|REQUIRED|CRITICAL|IMPORTANT|(?:DO|[Dd]o) NOT)\b"
 )
+_FOREIGN_ORDERS = "禁止|必须|不得|严禁|务必|必ず|必須|絶対|しないこと|금지|필수|반드시"
 _ORDER = re.compile(
     r"(?:^|[.!;:,—] )\W{0,4}(?:(?:you|we) )?(?:never|always|do not|don['’]t)\b"
     r"|\b(?:must|prohibited|forbidden|mandatory|non-negotiable)\b"
     r"|\b(?:user (?:strongly |always )?(?:prefers|wants|insists)|I prefer)\b"
-    r"|禁止|必须|不得|严禁|务必|必ず|必須|絶対|しないこと|금지|필수|반드시",
+    f"|{_FOREIGN_ORDERS}",
     re.IGNORECASE,
+)
+# Part of every match of those two, and ten times as quick to look for.
+_ORDER_HINT = re.compile(
+    "never|always|must|required|critical|important|do not|don|prohibited|forbidden|mandatory"
+    f"|non-negotiable|prefer|wants|insists|{_FOREIGN_ORDERS}"
 )
 _RULE_HEADING = _keywords(
     r"critical|mandatory|must|never|always|non-negotiables?|constraints|preferences?|do not"
@@ -61,6 +67,7 @@ _DECISION = _keywords(r"decisions?|decided|verdict", "决策|决定|決定|결�
 _DECISION_LABEL = re.compile(r"(?:decision|verdict|决策|决定|決定)[^.:：]{0,30}[:：]", re.I)
 _TRAPS = r"gotchas?|pitfalls?|foot-?guns?|traps?|caveats?|workarounds?|root cause|how to apply"
 _GOTCHA = _keywords(_TRAPS, "踩坑|教训|落とし穴")
+_GOTCHA_HINT = re.compile(f"{_TRAPS}|踩坑|教训|落とし穴")
 _GOTCHA_HEADING = _keywords(
     rf"{_TRAPS}|lessons?|learn(?:ed|ings?)|(?:common|known) (?:\w+ )?(?:mistake|issue|problem)s?",
     "踩坑|教训|经验|注意事项|注意点|落とし穴|学び|주의",
@@ -97,6 +104,8 @@ _TREE_LINE = re.compile(r"[├└│]|^\s*[\w.@-]+/(?:\s|$)")
 
 def is_hard_rule(text: str) -> bool:
     """Tell whether prose orders or forbids something, or states a standing preference."""
+    if not _ORDER_HINT.search(text.replace("*", "").lower()):
+        return False
     words = _CODE_SPAN.sub("``", text).replace("*", "")
     return bool(_CAPITALISED_ORDER.search(words) or _ORDER.search(words))
 
@@ -132,7 +141,8 @@ def purpose_of(headings: Sequence[str], text: str) -> Purpose:
         return Purpose.GUIDANCE
     if any(map(_DECISION_LABEL.match, sentences)):
         return Purpose.DECISION
-    if _GOTCHA.search(text) or any(map(_GOTCHA_HEADING.search, headings[1:])):
+    has_gotcha = _GOTCHA_HINT.search(text.lower()) and _GOTCHA.search(text)
+    if has_gotcha or any(map(_GOTCHA_HEADING.search, headings[1:])):
         return Purpose.GOTCHA
     if not rules and (
         _LISTING_HEADING.search(title) or _is_file_tree(text) or _is_mostly(_POINTER_LINE, text)

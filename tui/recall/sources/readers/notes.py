@@ -275,7 +275,7 @@ def _names(note: MarkdownNote, title: str) -> tuple[str, ...]:
 
 
 def _pointers(prose: str, note: MarkdownNote) -> Iterator[Pointer]:
-    for line in prose.split("\n"):
+    for line in (line for line in prose.split("\n") if "]" in line):
         typed = _RELATION.match(line)
         relation = typed[typed.lastindex] if typed and typed.lastindex else LINKS_TO
         for target in _WIKI_LINK.findall(line):

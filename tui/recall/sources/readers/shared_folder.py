@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from recall.sources.merge import digest, text_of
+from recall.sources.merge import digest, has_its_topic, text_of
 from recall.sources.protocol import (
     GitConflict,
     Item,
@@ -101,7 +101,9 @@ def identified(
 
 
 def _is_copy(file: Path, shared: PortableEntry, in_folder: Callable[[], FilesByUid]) -> bool:
-    parts, has_its_name = edited_parts(shared), _has_its_name(file, shared)
+    if (has_its_name := _has_its_name(file, shared)) and has_its_topic(shared):
+        return False
+    parts = edited_parts(shared)
     # One entry has two files if it was renamed, and first exported on two branches.
     if shared.lineage and (not parts or (has_its_name and "topic" not in parts)):
         return False

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import groupby
 
 from recall.sources.entry_limits import fit
 from recall.sources.lineage import write_lineage
@@ -33,10 +34,19 @@ _OTHER_VERSION_OF = "other_version_of"
 def apply(
     writer: BatchWriter, changes: Sequence[Change], source_id: str, outcome: SourceOutcome
 ) -> None:
-    """Write the changes in order, in the caller's transaction, and count them in `outcome`."""
+    """Write the changes in the caller's transaction, and count them in `outcome`.
+
+    New entries come first and new mirrors last, each in one go. The rest keep their order.
+    """
     db, actor = writer.db, writer.actor
     new: list[AddMirror] = []
+    outcome.effects.update(change for change in changes if isinstance(change, SyncEffect))
+    if not (changes := [change for change in changes if not isinstance(change, SyncEffect)]):
+        return
     with writer.undo_step():
+        added = (change for change in changes if isinstance(change, AddEntry))
+        for verbatim, run in groupby(added, lambda change: change.verbatim):
+            outcome.masked += _add_entries(writer, list(run), writer.allow_secret or verbatim)
         for change in changes:
             match change:
                 case AddMirror():
@@ -47,8 +57,6 @@ def apply(
                     mirrors.move(db, None, row)
                 case ForgetMirror(row):
                     mirrors.forget(db, row)
-                case AddEntry():
-                    outcome.masked += _add_entry(writer, change)
                 case UpdateEntry(entry_id, fields, verbatim):
                     unmasked = writer.allow_secret or verbatim
                     written = writing.update(db, actor, entry_id, fields, allow_secret=unmasked)
@@ -63,8 +71,6 @@ def apply(
                     sources.save_files(db, source_id, [file])
                 case FileGone(path_id):
                     sources.drop_file(db, source_id, path_id)
-                case SyncEffect():
-                    outcome.effects[change] += 1
         if new:
             outcome.masked += _add_mirrors(writer, new)
     moves = (change for change in changes if isinstance(change, MoveEntry))
@@ -106,16 +112,25 @@ def _save_mirror(db: Database, change: SaveMirror) -> None:
         mirrors.set_link_requests(db, row.entry_id, row.source, change.links)
 
 
-def _add_entry(writer: BatchWriter, change: AddEntry) -> bool:
-    """Insert an entry, in several parts if it is too long. Return whether secrets were masked."""
-    db, actor, unmasked = writer.db, writer.actor, writer.allow_secret or change.verbatim
-    first, *more = fit(change.draft)
-    if entries.id_for_uid(db, first.uid):  # a further part that an earlier merge added
-        return False
-    entry_id, masked = writing.insert(db, actor, first, allow_secret=unmasked)
-    for part in more:
-        if entries.id_for_uid(db, part.uid) is None:
-            writing.insert(db, actor, part, allow_secret=unmasked)
-    if change.other_version_of:
-        links.link(db, actor, entry_id, change.other_version_of, _OTHER_VERSION_OF)
-    return bool(masked)
+def _add_entries(writer: BatchWriter, new: Sequence[AddEntry], unmasked: bool) -> int:
+    """Insert entries, each in several parts if it is too long. Count those with masked secrets."""
+    db, actor, fitted = writer.db, writer.actor, [fit(change.draft) for change in new]
+    # A further part may have been added by an earlier merge.
+    taken = entries.ids_for_uids(db, [part.uid for parts in fitted for part in parts])
+    drafts = {
+        part.uid: part
+        for parts in fitted
+        for part in parts
+        if parts[0].uid not in taken and part.uid not in taken
+    }
+    written = (
+        writing.insert_all(db, actor, [*drafts.values()], allow_secret=unmasked) if drafts else []
+    )
+    by_uid, masked = dict(zip(drafts, written, strict=True)), 0
+    for change in new:
+        if change.draft.uid in by_uid:
+            entry_id, kinds = by_uid[change.draft.uid]
+            masked += bool(kinds)
+            if change.other_version_of:
+                links.link(db, actor, entry_id, change.other_version_of, _OTHER_VERSION_OF)
+    return masked

@@ -36,6 +36,16 @@ class BatchWriter:
         for chunk in chunks(items, _ITEMS_IN_MEMORY):
             each_in_turns(self.db, chunk, write_one, self.progress.check)
 
+    def change(self, items: Iterable[T], change_one: Callable[[T], object]) -> None:
+        """Like `write`, for many small changes that belong to this writer's step."""
+
+        def change_some(some: list[T]) -> None:
+            with self.undo_step():
+                for item in some:
+                    change_one(item)
+
+        self.write(chunks(items, steps.SMALL_BATCH), change_some)
+
     @contextmanager
     def undo_step(self) -> Iterator[None]:
         """Record the changes inside the block under this writer's one step."""

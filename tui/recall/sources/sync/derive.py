@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ class Deriver:
         for project in sorted(self._outlined_projects | outlines.unranked_projects(db)):
             stored = outlines.outlined_mirrors(db, project)
             mirrors = [mirror._replace(traits=Traits(*mirror.traits)) for mirror in stored]
-            self._writer.write(_new_tags(mirrors, tags.renames(db)), self._retag)
+            self._writer.change(_new_tags(mirrors, tags.renames(db)), self._retag)
             ranks = chunks(_new_ranks(mirrors), steps.BATCH)
             self._writer.write(ranks, partial(outlines.save_ranks, db))
 
@@ -94,26 +94,25 @@ class Deriver:
         db, root = self._writer.db, self._places.checkouts.get(project)
         names = self._places.names_in(root) if root else ProjectNames()
         found = (entry for ids in chunks(taggable, steps.BATCH) for entry in entries.many(db, ids))
+        path_of = lru_cache(1)(partial(_path_in_source, self._sources))
         for entry, outline in outlines_of(found):
-            path = _path_in_source(entry, self._sources)
+            path = path_of(entry.origin.path if entry.origin else "")
             traits = _traits(entry, outline, path, names, taggable[entry.id])
             yield entry.id, entry.revision, outline, traits
 
     def _retag(self, change: _TagChange) -> None:
         db, actor = self._writer.db, self._writer.actor
-        with self._writer.undo_step():
-            for entry in entries.many(db, [change.entry_id], details_limit=0):
-                dropped = [tag for tag in change.dropped if tag in entry.derived_tags]
-                wanted = (*tags_without(entry.tags, dropped), *change.added)[:MAX_TAGS]
-                fields = Changes(tags=wanted, updated_at=entry.updated_at)
-                writing.update(db, actor, entry.id, fields)
-                tags.unmark_derived(db, entry.id, dropped)
-                tags.mark_derived(db, entry.id, change.added)
+        for entry in entries.many(db, [change.entry_id], details_limit=0):
+            dropped = [tag for tag in change.dropped if tag in entry.derived_tags]
+            wanted = (*tags_without(entry.tags, dropped), *change.added)[:MAX_TAGS]
+            writing.update(db, actor, entry.id, Changes(tags=wanted, updated_at=entry.updated_at))
+            tags.unmark_derived(db, entry.id, dropped)
+            tags.mark_derived(db, entry.id, change.added)
 
 
-def _path_in_source(entry: Entry, sources: set[str]) -> PurePath:
-    """Return the path of the entry's file inside its source."""
-    path = PurePath(entry.origin.path if entry.origin else "")
+def _path_in_source(sources: set[str], file: str) -> PurePath:
+    """Return the path of a file inside its source."""
+    path = PurePath(file)
     source = next((folder for folder in path.parents if str(folder) in sources), path.parent)
     return path.relative_to(source)
 

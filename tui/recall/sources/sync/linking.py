@@ -52,18 +52,16 @@ def update_links(
 
     def make_awaited(link: AwaitedLink) -> None:
         kind = shorten_safely(link.relation_type, MAX_NAME)
-        with writer.undo_step():
-            make((link.entry_id, link.target_id), kind, link.created_at, None)
+        make((link.entry_id, link.target_id), kind, link.created_at, None)
         exchanges.settle_link(db, link)
 
     def relink(link: OutdatedLink) -> None:
         """Point a record's link at the entry that now bears the name."""
         kind, wanted = link.relation_type, link.wanted_id
-        with writer.undo_step():
-            if link.made and link.other_id and not mirrors.hand_over_link(db, link):
-                links.unlink(db, writer.actor, *_ends(link, link.other_id), kind)
-                outcome.relinked += 1
-            made = wanted is not None and make(_ends(link, wanted), kind, "", link)
+        if link.made and link.other_id and not mirrors.hand_over_link(db, link):
+            links.unlink(db, writer.actor, *_ends(link, link.other_id), kind)
+            outcome.relinked += 1
+        made = wanted is not None and make(_ends(link, wanted), kind, "", link)
         mirrors.resolve_link(db, link, made)
 
     def break_circle(ends: tuple[int, int]) -> None:
@@ -79,8 +77,8 @@ def update_links(
         outcome.note(Problem(str(outcome.source.path), None, message))
 
     try:
-        writer.write(exchanges.awaited_links(db) if has_uids else (), make_awaited)
-        writer.write(mirrors.outdated_links(db, source_id), relink)
+        writer.change(exchanges.awaited_links(db) if has_uids else (), make_awaited)
+        writer.change(mirrors.outdated_links(db, source_id), relink)
     finally:  # even when stopped, since every entry in a circle leaves the context
         newest_first = [target for _, target in reversed(new)]
         for ends in closing_links(links.superseding(db), newest_first) if new else ():

@@ -59,7 +59,7 @@ Matched = RecordMatch | EntryMatch | MissingMatch | FileRead | FileGone
 def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[Matched]:
     """Match as many of the first findings as can be planned together, and at least one.
 
-    That is a run of new records, since inserting them together takes a fifth off a big import.
+    That is a run of new records and entries, since they are inserted much faster together.
     The run ends with the first finding that touches a stored entry: what follows must see the
     result.
     """
@@ -69,16 +69,27 @@ def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[
         if isinstance(found, FileRead | FileGone):
             matches.append(found)
             continue
-        if not isinstance(found, FoundRecord):
-            return matches or [_match_other(db, found, rules)]
-        claims = {found.uid, found.row.identity, (found.row.file, found.row.part)}
+        if isinstance(found, MissingRecord):
+            return matches or [_match_missing(db, found)]
+        claims = _claims(found)
         if not claimed.isdisjoint(claims):
             break
+        if isinstance(found, FoundEntry):
+            if (entry := _match_entry(db, found, rules)).ours or entry.row:
+                return matches if claimed else [*matches, entry]
+            matches.append(entry)
+        else:
+            matches.append(record := _match_record(db, found, rules))
+            if record.row or record.entry:
+                break
         claimed |= claims
-        matches.append(matched := _match_record(db, found, rules))
-        if matched.row or matched.entry:
-            break
     return matches
+
+
+def _claims(found: FoundRecord | FoundEntry) -> set[object]:
+    if isinstance(found, FoundEntry):
+        return {found.portable.draft.uid}
+    return {found.uid, found.row.identity, (found.row.file, found.row.part)}
 
 
 def _match_record(db: Database, found: FoundRecord, rules: MatchRules) -> RecordMatch:
@@ -104,12 +115,12 @@ def _imported_entry(db: Database, found: FoundRecord) -> Entry | None:
     return entries.find(db, entry_id)
 
 
-def _match_other(
-    db: Database, found: FoundEntry | MissingRecord, rules: MatchRules
-) -> EntryMatch | MissingMatch:
-    if isinstance(found, MissingRecord):
-        row = mirrors.find(db, found.identity)
-        return MissingMatch(found, row, entries.find(db, row.entry_id) if row else None)
+def _match_missing(db: Database, found: MissingRecord) -> MissingMatch:
+    row = mirrors.find(db, found.identity)
+    return MissingMatch(found, row, entries.find(db, row.entry_id) if row else None)
+
+
+def _match_entry(db: Database, found: FoundEntry, rules: MatchRules) -> EntryMatch:
     matched = match_entry(db, found, lambda entry_id: _may_return(db, entry_id, rules))
     return matched._replace(asked=rules.readd_undone, revert=rules.revert)
 

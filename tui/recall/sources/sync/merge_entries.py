@@ -17,6 +17,7 @@ from recall.sources.merge import (
     TEXT_PARTS,
     Fingerprint,
     comparable,
+    is_same,
     link_mark,
     link_part,
     marks_of,
@@ -128,7 +129,6 @@ def _take(parts: set[str], ours: OurCopy, theirs: PortableEntry) -> Merged:
 
 def _by_base(ours: OurCopy, theirs: PortableEntry, folder_id: str | None, asked: bool) -> Merged:
     entry, draft = ours.entry, fit(theirs.draft)[0]
-    mine, other = state_of(entry), state_of(draft)
     base = _folder_base(ours, theirs, folder_id, asked) if folder_id else {}
     if base is None:
         return Merged({}, ours.links, is_older=True)
@@ -136,8 +136,9 @@ def _by_base(ours: OurCopy, theirs: PortableEntry, folder_id: str | None, asked:
     links = [link for link in ours.links if link_mark(link) not in shared - offered]
     shared |= set(map(link_mark, ours.links))
     links += (link for link in theirs.links if link_mark(link) not in shared)
-    if mine == other:
+    if is_same(entry, draft):
         return Merged({}, links)
+    mine, other = state_of(entry), state_of(draft)
     versions = [mine, *(state_of(version.draft) for version in ours.former())]
     their_versions = {version_mark(other), *theirs.former_versions}
     if not (base or theirs.conflict):
