@@ -1,8 +1,9 @@
 """`import` and the first `sync` of each kind of input, at two sizes and against the release.
 
-    python -m tests.benchmarks.bench_sync [--records N] [KIND...]
+    python -m tests.benchmarks.bench_sync [--records N] [KIND...] [--clones CLONE...]
 
 Times are processor time. Growth is from a tenth of the records to all of them, without start-up.
+With --clones, it times the first sync in each of those repositories instead.
 """
 
 import argparse
@@ -62,6 +63,12 @@ def write_table(home, count, _export):
     return ["import", home / "table.csv"]
 
 
+def write_sections(home, count, _export):
+    sections = (f"## {topic}\n\n{summary}.\n\n" for topic, summary, _ in notes(count))
+    (home / "log.md").write_text("".join(sections))
+    return ["import", home / "log.md"]
+
+
 def write_database(home, count, _export):
     (home / ".specwright").mkdir()
     make_store(home / ".specwright" / "memory.db", count)
@@ -84,6 +91,7 @@ KINDS = {
     "csv": ("CSV", write_table),
     "shared": ("A shared folder", write_shared),
     "notes": ("Markdown notes", write_notes),
+    "sections": ("The sections of one note", write_sections),
     "database": ("specwright's database", write_database),
 }
 
@@ -101,8 +109,18 @@ def prepared(home, write, count, env):
     shutil.rmtree(home)
 
 
-def main(folder, kinds, records):
-    released = release.unpack(folder / "release") or sys.exit("This clone lacks the release.")
+def in_clones(home, released, clones):
+    print("| clone | 0.1.0, s | now, s | times as fast | now |\n|---|---|---|---|---|")
+    for number, clone in enumerate(clones):
+        old, new = (
+            measure([*RECALL, "--db", home / f"{number}-{name}.db", "sync"], home, env, clone)
+            for name, env in (("old", released), ("new", None))
+        )
+        times = f"{old.cpu:.2f} | {new.cpu:.2f} | {old.cpu / new.cpu:.1f}"
+        print(f"| {clone.name} | {times} | {new.output.splitlines()[-1]} |")
+
+
+def of_each_kind(folder, released, kinds, records):
     home, longest = folder / "home", 0.0
     print(f"| {records:,} records | s | growth | times as fast | again, s | times as fast | MB |")
     print("|---|---|---|---|---|---|---|")
@@ -117,8 +135,7 @@ def main(folder, kinds, records):
             first, again = take_in(), take_in()
         with prepared(home, write, records, released) as take_in:
             old_first, old_again = take_in(), take_in()
-        for cost in (first, old_first):
-            assert f"{records:,} added" in cost.output, cost.output
+        assert all(f"{records:,} added" in cost.output for cost in (first, old_first)), name
         print(
             f"| {name} | {first.cpu:.1f} | {(first.cpu - start_up) / (small - start_up):.1f} "
             f"| {old_first.cpu / first.cpu:.1f} | {again.cpu:.1f} "
@@ -132,6 +149,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(KINDS))
+    parser.add_argument("--clones", nargs="+", type=lambda path: Path(path).resolve())
     options = parser.parse_args()
     with throwaway_home() as temporary:
-        main(Path(temporary), options.kinds or KINDS, options.records)
+        old = release.unpack(temporary / "release") or sys.exit("This clone lacks the release.")
+        if options.clones:
+            in_clones(temporary, old, options.clones)
+        else:
+            of_each_kind(temporary, old, options.kinds or KINDS, options.records)

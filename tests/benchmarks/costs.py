@@ -20,13 +20,13 @@ class Cost(NamedTuple):
     output: str
 
 
-def measure(command, home, env=None):
+def measure(command, home, env=None, cwd=None):
     """Run a command. Its processor time includes that of the processes that it waited for."""
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         child = subprocess.Popen(
             list(map(str, command)),
-            cwd=home,
+            cwd=cwd or home,
             env=isolated_environment(home) | (env or {}),
             stdout=output,
             stderr=subprocess.DEVNULL,

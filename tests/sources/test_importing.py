@@ -281,3 +281,26 @@ def test_json_pasted_with_its_fence_is_refused_for_that(db, home):
     write_files(home, {"e.json": '```json\n[{"topic": "A", "summary": "B"}]\n```\n'})
     with pytest.raises(InvalidInput, match="wrapped in a code fence"):
         run_import(db, home / "e.json")
+
+
+def test_entries_that_are_added_together_keep_their_order_fields_and_masking(db, home):
+    written = [
+        {"uid": "a", "topic": "Plain", "summary": TOKEN, "links": [{"uid": "c"}]},
+        {"uid": "b", "topic": "Verbatim", "summary": TOKEN, "allow_secret": True, "pinned": True},
+        {"uid": "c", "topic": "Tagged", "summary": "Once.", "category": "tip", "tags": ["Ärger"]},
+        {"uid": "c", "topic": "Tagged", "summary": "Once.", "category": "tip", "tags": ["Ärger"]},
+        {"uid": "d", "topic": "Last", "summary": TOKEN, "tags": ["ärger", "記録"]},
+    ]
+    (home / "export.json").write_text(json.dumps(written))
+    [outcome] = run_import(db, home / "export.json").outcomes
+    assert (outcome.entries, outcome.masked) == (5, 2)
+    assert [
+        (e.uid, TOKEN in e.summary, e.pinned, e.category, sorted(e.tags))
+        for e in sorted(everything(db), key=lambda entry: entry.id)
+    ] == [
+        ("a", False, False, None, []),
+        ("b", True, True, None, []),
+        ("c", False, False, "tip", ["Ärger"]),
+        ("d", False, False, None, ["Ärger", "記録"]),
+    ]
+    assert named_links(db) == {("Plain", "related", "Tagged")}

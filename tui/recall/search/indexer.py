@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from recall.model.errors import StoreError
 from recall.model.progress import Progress
 from recall.model.view import Archived, Filters
-from recall.store import entries, index, vectors
+from recall.store import entries, index, steps, vectors
 from recall.store.connection import Database
 from recall.store.index import IndexBatch, UnindexedEntry
 from recall.store.opening import connect_as
@@ -104,7 +104,7 @@ def _index_blocks(db: Database) -> Iterator[None]:
     """Write what a second process reads and encodes, until another indexer gets in between."""
     from recall.system.side_process import map_aside
 
-    index.widen_cache(db)
+    steps.tune_for_bulk_writes(db)
     index.clear_leftovers(db)
     with db.snapshot():
         seen = index.state(db)

@@ -194,15 +194,15 @@ def diverged(db: Database) -> list[int]:
     )
 
 
-def imported_entry(db: Database, origin_path: str, topic: str) -> int | None:
-    """Find an entry from this file that arrived by import, and that sync has not met yet."""
-    found: int | None = db.value(
-        "SELECT r.id FROM recall_entries r CROSS JOIN memory_entries e ON e.id = r.id"
-        " WHERE r.origin_path = ? AND r.id NOT IN (SELECT entry_id FROM recall_mirrors)"
-        " AND e.topic = ?",
+def imported_entries(db: Database, origin_path: str) -> dict[str, list[int]]:
+    """Map topics to this file's entries that arrived by import, and that sync has not met."""
+    found: dict[str, list[int]] = {}
+    for topic, entry_id in db.rows(
+        "SELECT e.topic, r.id FROM recall_entries r CROSS JOIN memory_entries e ON e.id = r.id"
+        " WHERE r.origin_path = ? AND r.id NOT IN (SELECT entry_id FROM recall_mirrors)",
         origin_path,
-        topic,
-    )
+    ):
+        found.setdefault(topic, []).append(entry_id)
     return found
 
 

@@ -111,9 +111,15 @@ def _origin(origin: Origin | None) -> dict[str, Any]:
 def known_tag(db: Database, name: str) -> int | None:
     """Find a tag's id, ignoring case."""
     tag_id: int | None = db.value("SELECT id FROM memory_tags WHERE name = ?", name)
-    if tag_id is None and not name.isascii():  # the table is case-blind for ASCII alone
-        sql = "SELECT id FROM memory_tags WHERE casefold(CAST(name AS TEXT)) = ?"
-        tag_id = db.value(sql, name.casefold())
+    # The table is case-blind for ASCII alone.
+    if tag_id is None and any(c.lower() != c.upper() for c in name if not c.isascii()):
+        tag_id = db.value(
+            "SELECT t.id FROM json_each(?) CROSS JOIN memory_tags t"
+            " ON name >= value AND name < value || char(1114111)"
+            " WHERE casefold(CAST(name AS TEXT)) = ?",
+            json_list({name[0], name[0].upper()[0], name[0].casefold()[0]}),
+            name.casefold(),
+        )
     return tag_id
 
 

@@ -60,7 +60,8 @@ def backdate(db: Database, step_id: int, at: str) -> None:
 
 
 def tune_for_bulk_writes(db: Database) -> None:
-    """Prepare for thousands of writes, by keeping the statement journals in memory."""
+    """Prepare for thousands of writes, which change the same pages again and again."""
+    db.execute("PRAGMA wal_autocheckpoint = 4000")
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute("PRAGMA cache_size = -8000")
 

@@ -44,7 +44,8 @@ class BatchWriter:
                 for item in some:
                     change_one(item)
 
-        self.write(chunks(items, steps.SMALL_BATCH), change_some)
+        for chunk in chunks(items, _ITEMS_IN_MEMORY):
+            self.write(chunks(chunk, steps.SMALL_BATCH), change_some)
 
     @contextmanager
     def undo_step(self) -> Iterator[None]:

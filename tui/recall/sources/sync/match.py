@@ -1,6 +1,6 @@
 """The second stage of a sync: pairing each finding with what the store holds for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,10 +53,14 @@ class MissingMatch(NamedTuple):
     entry: Entry | None
 
 
+# `mirrors.imported_entries` for a path. Asking it anew for each record of a file is quadratic.
+Imported = Callable[[str], Mapping[str, Sequence[int]]]
 Matched = RecordMatch | EntryMatch | MissingMatch | FileRead | FileGone
 
 
-def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[Matched]:
+def match(
+    db: Database, findings: Sequence[Finding], rules: MatchRules, imported: Imported
+) -> list[Matched]:
     """Match as many of the first findings as can be planned together, and at least one.
 
     That is a run of new records and entries, since they are inserted much faster together.
@@ -79,7 +83,7 @@ def match(db: Database, findings: Sequence[Finding], rules: MatchRules) -> list[
                 return matches if claimed else [*matches, entry]
             matches.append(entry)
         else:
-            matches.append(record := _match_record(db, found, rules))
+            matches.append(record := _match_record(db, found, rules, imported))
             if record.row or record.entry:
                 break
         claimed |= claims
@@ -92,27 +96,32 @@ def _claims(found: FoundRecord | FoundEntry) -> set[object]:
     return {found.uid, found.row.identity, (found.row.file, found.row.part)}
 
 
-def _match_record(db: Database, found: FoundRecord, rules: MatchRules) -> RecordMatch:
+def _match_record(
+    db: Database, found: FoundRecord, rules: MatchRules, imported: Imported
+) -> RecordMatch:
     row = mirrors.find(db, found.row.identity, found.row.file, found.row.part)
     if found.purged_as:
         return RecordMatch(found, row, entries.find(db, row.entry_id) if row else None)
     if found.replaces_purged:  # with a uid of its own, which no other store knows as purged
         return RecordMatch(found, row, None, may_return=True, uid_taken=True)
-    if entry := entries.find(db, row.entry_id) if row else _imported_entry(db, found):
+    same_uid = entries.id_for_uid(db, found.row.identity)
+    entry_id = row.entry_id if row else _imported_entry(db, found, same_uid, imported)
+    if entry_id and (entry := entries.find(db, entry_id)):
         return RecordMatch(found, row, entry)
+    if found.uid != found.row.identity:
+        same_uid = entries.id_for_uid(db, found.uid)
     may_return = row is not None and _may_return(db, row.entry_id, rules)
-    return RecordMatch(found, row, None, may_return, entries.id_for_uid(db, found.uid) is not None)
+    return RecordMatch(found, row, None, may_return, same_uid is not None)
 
 
-def _imported_entry(db: Database, found: FoundRecord) -> Entry | None:
+def _imported_entry(
+    db: Database, found: FoundRecord, same_uid: int | None, imported: Imported
+) -> int | None:
     """Find this very mirror, if an export brought it here before its first sync."""
-    draft = found.record.draft
-    entry_id = entries.id_for_uid(db, found.row.identity)
-    if entry_id is None and found.row.body and draft.origin:
-        entry_id = mirrors.imported_entry(db, storable(draft.origin.path), draft.topic)
-    if entry_id is None or mirrors.is_mirror(db, entry_id):
-        return None
-    return entries.find(db, entry_id)
+    draft, ids = found.record.draft, [same_uid] if same_uid else []
+    if not ids and found.row.body and draft.origin:
+        ids += imported(storable(draft.origin.path)).get(draft.topic, ())
+    return next((entry_id for entry_id in ids if not mirrors.is_mirror(db, entry_id)), None)
 
 
 def _match_missing(db: Database, found: MissingRecord) -> MissingMatch:

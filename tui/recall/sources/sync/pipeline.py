@@ -8,6 +8,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
+from functools import lru_cache, partial
 from typing import Any
 
 from recall.model import times
@@ -151,10 +152,11 @@ def store_findings(
     deriver: Deriver | None = None,
 ) -> None:
     """Match, plan and apply what was read, then update the links. Count it all in `outcome`."""
+    imported = lru_cache(1)(partial(mirrors.imported_entries, writer.db))
 
     def write(batch: list[Finding]) -> None:
         while batch:
-            matches = match(writer.db, batch, rules)
+            matches = match(writer.db, batch, rules, imported)
             changes = plan(matches, times.now())
             apply(writer, changes, source_id, outcome)
             batch = batch[len(matches) :]
