@@ -49,14 +49,26 @@ def test_the_screen_searches_what_is_built_and_a_command_waits_for_the_rest(larg
     assert search(large, View("word7x ")).total == MANY // 10
 
 
-def test_two_connections_building_at_once_index_each_entry_once(large):
+def test_two_connections_building_at_once_find_each_entry_once(large):
     def build(_):
         with open_store(large.path) as db:
             return search(db, View("shared")).total
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(build, range(2))) == [MANY, MANY]
-    assert index.state(large).slots == MANY
+    assert index_faults(large) == []
+
+
+def test_an_overtaken_indexer_waits_for_as_long_as_the_other_gets_on(
+    large, short_turns, monkeypatch
+):
+    with open_store(large.path) as other:
+        short_turns.append(lambda: indexer.index_some(other))
+        monkeypatch.setattr(indexer, "_PATIENCE_SECONDS", 1_000)
+        left = indexer.index_some(large)
+        assert indexer.index_some(large) == left < MANY
+    monkeypatch.setattr(indexer, "_PATIENCE_SECONDS", 0)
+    assert indexer.index_some(large) < left
 
 
 def test_a_search_finds_new_entries_while_another_program_holds_the_write_lock(db):

@@ -1,6 +1,7 @@
 """Bring the search index up to date, one short transaction at a time."""
 
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, nullcontext, suppress
 from functools import partial
@@ -28,6 +29,7 @@ _MAX_ENTRIES = 2_048
 # entries are longer than this, it takes fewer of them.
 _ENTRY_BYTES = 1_000
 _MAX_CACHED_TOKENS = 60_000
+_PATIENCE_SECONDS = 2.0
 
 
 class _Encoder:
@@ -49,6 +51,21 @@ class _Kept:
 
     encoder: _Encoder | None = None
     epoch = -1
+    overtaken: tuple[int, float] | None = None  # the slots that were last seen to grow, and when
+
+    def leaves_it_to_another(self, slots: int) -> bool:
+        """Tell whether the process that overtook this one is still at work.
+
+        Two that competed would spoil each other's batches.
+        """
+        if self.overtaken and self.overtaken[0] != slots:
+            self.overtaken = slots, time.monotonic()
+        if self.overtaken and time.monotonic() > self.overtaken[1] + _PATIENCE_SECONDS:
+            self.overtaken = None
+        return bool(self.overtaken)
+
+    def note_overtaken(self) -> None:
+        self.overtaken = -1, time.monotonic()
 
 
 class _Block(NamedTuple):
@@ -113,6 +130,7 @@ def _index_blocks(db: Database) -> Iterator[None]:
     with closing(map_aside(work, blocks, ahead=1)) as encoded:
         for block, found in zip(blocks, encoded, strict=True):
             if not (found and index.append(db, seen._replace(slots=block.first_slot), *found)):
+                db.attached(_Kept).note_overtaken()
                 return
             yield
 
@@ -156,6 +174,9 @@ def index_batch(
     `in_turns` is for the store, whose write lock agents wait for.
     """
     kept = db.attached(_Kept)
+    if in_turns and index.has_backlog(db) and kept.leaves_it_to_another(index.state(db).slots):
+        time.sleep(0.05)
+        return True
     with db.snapshot():
         seen = index.state(db)
         size = _MAX_CHARACTERS if kept.encoder and wait is None else _MIN_CHARACTERS
@@ -170,6 +191,8 @@ def index_batch(
     marks, batch = encoder.encode(pending, seen.slots)
     with nullcontext() if in_turns else db.transaction(wait, derived=True):
         is_saved = index.append(db, seen, marks, batch, wait)
-    if is_saved and (more_to_come or index.state(db).has_pending):
+    if not is_saved:
+        kept.note_overtaken()
+    elif more_to_come or index.state(db).has_pending:
         kept.encoder, kept.epoch = encoder, seen.epoch
     return True
