@@ -113,7 +113,7 @@ def test_a_batch_of_long_entries_is_short_and_none_is_passed_over(db, model):
     assert vectors.missing_count(db) == 0
 
 
-def test_only_a_question_in_the_models_language_is_reranked(db, notes, model):
+def test_only_an_english_question_is_reranked(db, notes, model):
     add(db, "Rota", "Die Rota ist in der Wiki.")
     add(db, "Sessions", "Sessions sind in Redis.")
     vectors.use_model(db, str(model))

@@ -155,7 +155,8 @@ def blend_for(db: Database, reader: IndexReader, query: Query, rerank: bool) -> 
 
     def blend(scores: Scores, allowed: Mask) -> Scores:
         scores = _with_closeness(scores, allowed, cosines)
-        if rerank and query.question and (query.language == "english" or model.multilingual):
+        # Reranking was found to help English questions only.
+        if rerank and query.question and query.language == "english" and not model.multilingual:
             return _reranked(db, reader.table, model, query, vector, scores)
         return scores
 
