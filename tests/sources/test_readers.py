@@ -241,4 +241,5 @@ def test_the_manual_lists_every_tool_and_every_type():
     for tool in readers():
         assert any(row.startswith(f"| `{tool}`") for row in rows), tool
     for category, (importance, others) in KINDS.items():
-        assert f"| {', '.join((category, *others))} | {category} | {importance} |" in rows
+        (row,) = (row for row in rows if row.startswith(f"| {importance} |"))
+        assert (f" {category} ({', '.join(others)})" if others else f" {category},") in row

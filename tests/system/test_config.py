@@ -77,6 +77,6 @@ def test_where_the_store_is(home, monkeypatch):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/store.md").read_text(encoding="utf-8")
     undocumented = {field.name for field in fields(Config) if f"| `{field.name}` |" not in page}
     assert undocumented == {"problems"}

@@ -3,6 +3,9 @@
 Every write and every summary line passes through here. So a pattern is compiled, and run, only
 after a substring test has found a hint of it. Matching is linear: each pattern either has a
 bounded length, cannot start inside a run that it has already scanned, or cannot fail once begun.
+
+The rules are our own: betterleaks, detect-secrets, Kingfisher and Microsoft's masker each
+missed most of the benchmark's invented secrets, and all but the last are slow to load.
 """
 
 from collections.abc import Callable, Iterator

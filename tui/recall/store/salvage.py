@@ -1,4 +1,8 @@
-"""Copying what can still be read of a damaged store into a new file. The original is only read."""
+"""Copying what can still be read of a damaged store into a new file. The original is only read.
+
+Its pages and its write-ahead log are read directly, because SQLite stops at the first bad page. So
+a ruined header or index loses nothing, and a ruined page only the rows on it.
+"""
 
 import mmap
 import re
