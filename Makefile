@@ -34,6 +34,7 @@ format: $(VENV)/.installed-dev
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.command_reference
+	$(BIN)/python -m tests.ui.test_keymap
 
 screenshots: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.screenshots

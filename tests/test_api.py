@@ -14,7 +14,7 @@ def test_the_offered_names():
 
 
 def test_the_manuals_example_works_on_the_commands_store(capsys):
-    manual = (support.ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    manual = (support.ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     assert capsys.readouterr().out == (
         "1 Webhook retries\n"

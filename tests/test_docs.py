@@ -62,3 +62,9 @@ def test_every_module_that_the_docs_name_exists():
     folders = "|".join(path.name for path in package.iterdir() if path.is_dir())
     named = re.findall(rf"`((?:{folders})/[a-z_/]+\.py)`", "".join(map(read, PAGES)))
     assert named and [name for name in named if not (package / name).exists()] == []
+
+
+@pytest.mark.parametrize("picture", sorted(ROOT.glob("screenshots/*")), ids=lambda path: path.name)
+def test_every_picture_is_shown_and_needs_no_other_file(picture):
+    assert f"screenshots/{picture.name})" in "".join(map(read, PAGES))
+    assert not re.search(r"<script|<image|@import|url\((?!#)", read(picture))

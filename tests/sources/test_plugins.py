@@ -9,7 +9,8 @@ from recall import readers
 from tests.sources.samples import by_topic, jsonl, named_links
 from tests.support import ROOT, recall, write_files
 
-MANUAL = (ROOT / "docs/adding-a-source.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+MANUAL = PAGE.partition("## Adding a source")[2]
 JOTS = jsonl({"id": 3, "text": "Node 20."}, {"id": 7, "text": "Use pnpm.", "see": [3]})
 
 

@@ -37,23 +37,30 @@ async def test_keys_can_be_rebound_and_a_bad_line_is_named(db):
         assert ui.app.focused is ui.app.browser.results.search_box
 
 
+PAGE = ROOT / "docs" / "keys.md"
+INTRODUCTION = """\
+# Keys
+
+<!-- Written by `make docs` from the code; a test fails when it is out of date. -->
+
+Each line has the keys, what they do, and the id for [rebinding](screen.md#rebinding) them.
+"""
+
+
 def reference():
-    lines = []
+    lines = [INTRODUCTION]
     for title, bindings in sections(all_node_types()).items():
-        lines += ["", f"### {title}", "", "| keys | what they do | id |", "|---|---|---|"]
+        lines += [f"## {title}", "", "```text"]
         for binding in bindings:
-            keys = " ".join(f"`{label}`" for label in keys_of(binding, {}))
-            lines.append(f"| {keys} | {explanation(binding)} | `{binding.id}` |")
-    return "\n".join(lines) + "\n"
+            keys = " ".join(keys_of(binding, {}))
+            lines.append(f"{keys:<12}  {explanation(binding):<46}  {binding.id}")
+        lines.append("```\n")
+    return "\n".join(lines)
 
 
 def test_the_manual_lists_every_key():
-    """To bring it up to date: `python -m tests.ui.test_keymap`."""
-    assert PAGE.read_text(encoding="utf-8").partition(HEADING)[2] == reference()
+    assert PAGE.read_text(encoding="utf-8") == reference(), "run 'make docs'"
 
-
-PAGE, HEADING = ROOT / "docs" / "keys.md", "## Every key\n"
 
 if __name__ == "__main__":
-    prose = PAGE.read_text(encoding="utf-8").partition(HEADING)[0]
-    PAGE.write_text(prose + HEADING + reference(), encoding="utf-8")
+    PAGE.write_text(reference(), encoding="utf-8")

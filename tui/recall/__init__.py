@@ -1,6 +1,6 @@
 """One keyboard-driven window on everything your coding agents remember.
 
-`__all__` is the whole of the offered API; docs/python.md describes it.
+`__all__` is the whole of the offered API; docs/extending.md describes it.
 """
 
 from typing import TYPE_CHECKING

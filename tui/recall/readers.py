@@ -1,4 +1,4 @@
-"""All that a plug-in needs to add a source; docs/adding-a-source.md describes each name.
+"""All that a plug-in needs to add a source; docs/extending.md describes each name.
 
 These names are stable. The modules that they come from are not.
 """

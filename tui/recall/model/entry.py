@@ -66,7 +66,9 @@ class Origin:
 class Draft:
     """An entry before it is stored. The store fills in the `uid` and times that are left empty.
 
-    `found_at` is when a note that git dates earlier came to this machine.
+    Times are ISO 8601, in UTC unless they name a zone. `observed_at` is when the fact was seen to
+    hold, and `found_at` is when a note that git dates earlier came to this machine. Sync fills an
+    empty topic from the summary, an empty summary from the details, and derives missing tags.
     """
 
     topic: str

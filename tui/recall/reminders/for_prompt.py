@@ -2,7 +2,7 @@
 
 A search ranks, and always has a first hit. Here the question is whether the words that an entry
 shares with the prompt could be chance, so each entry gets odds, and most prompts get nothing. The
-weights below were fitted to labelled prompts; docs/reminders.md has the data and the results.
+weights below were fitted to labelled prompts; docs/agents.md has the data and the results.
 """
 
 import heapq

@@ -1,7 +1,8 @@
 """How much a word tells about a prompt's subject.
 
 A store of twenty entries cannot say which words are rare, so `common_words.txt` does. Each of its
-lines is a rarity in bits and the stems that have it; scripts/common_words.py counts them.
+lines is a rarity in bits and the stems that have it; scripts/common_words.py counted them in
+186 public repositories.
 """
 
 import math

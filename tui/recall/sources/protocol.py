@@ -1,4 +1,4 @@
-"""What a reader is given and what it yields. docs/adding-a-source.md describes each field."""
+"""What a reader is given and what it yields. docs/extending.md has an example."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -30,7 +30,8 @@ class Busy(Unreadable):
 class Problem:
     """Something that was passed over. The message never quotes an entry's words.
 
-    `damage` identifies the bytes that could not be read, where records may have been lost.
+    `damage` identifies the bytes that could not be read, where records may have been lost. Only a
+    hash of it is kept, and when new damage appears, nothing of the file is archived.
     """
 
     path: str
@@ -99,7 +100,10 @@ class Source:
 
 
 class Pointer(NamedTuple):
-    """A link to the record of the same source that has this name, or from it if `incoming`."""
+    """A link to the record of the same source that has this name, or from it if `incoming`.
+
+    It waits until such a record exists.
+    """
 
     relation_type: str
     name: str
@@ -112,7 +116,7 @@ class Record:
 
     `key` tells it from the file's other records and outlives edits; `formerly` holds keys that it
     may have had. `names` are what pointers call it. `scope` holds the globs that it is meant for,
-    from the project's root.
+    from the project's root. `line` counts from 1. Of two records with one key, the first counts.
     """
 
     key: str
@@ -171,7 +175,9 @@ class Sample:
 class Places:
     """Where to look, and how to name a project.
 
+    `current` is the project that recall was started in, and `checkouts` has each project's folder.
     `project_at` names the project of a folder that exists, and adds it to `checkouts`.
+    `project_named` gives recall's spelling of a project's name.
     `placed` holds the project that each known source had last time. `nested` keeps what was found
     in each checkout's subfolders, so that git is asked once. `names_in` lists a checkout's folders
     and dependencies, also only once. `shared_files` keeps each shared folder's files by their uid.
@@ -208,6 +214,7 @@ class Reader(ABC):
 
     `tool` is its name in commands, and `title` its name on the screen. In a source that is a
     folder it is given the files that end in `suffixes`, also from subfolders if `recursive`.
+    Hidden ones are passed over. recall creates one instance, without arguments.
     """
 
     tool: str
@@ -217,14 +224,25 @@ class Reader(ABC):
 
     @abstractmethod
     def discover(self, places: Places) -> Iterable[Source]:
-        """List where this tool may keep memory. Paths that do not exist are dropped."""
+        """List where this tool may keep memory. Paths that do not exist are dropped.
+
+        It runs several times in a sync, so keep it quick.
+        """
 
     @abstractmethod
     def read(self, file: Path, source: Source, places: Places) -> Iterator[Item]:
-        """Yield the file's records. Raise Unreadable or OSError if the whole file is no use."""
+        """Yield the file's records. Raise Unreadable or OSError if the whole file is no use.
+
+        It is called for new and changed files only, and after an OSError at every sync. Yield as
+        you read, so that a big file needs little memory.
+        """
 
     def recognizes(self, sample: Sample) -> bool:
-        """Tell whether `recall import` should give this file to this reader."""
+        """Tell whether `recall import` should give this file to this reader.
+
+        The built-in readers are asked first, except the one for plain Markdown. A reader with `.md`
+        among its `suffixes` is never asked about JSON, and one without it never about Markdown.
+        """
         return False
 
     def roots(self, source: Source) -> Iterable[Path]:
