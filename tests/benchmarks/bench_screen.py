@@ -154,8 +154,8 @@ def measure(versions):
         print(f"resident memory: {new:.0f} MB, and {old:.0f} MB for 0.1.0")
         for query in ("", "cache", "rollback"):
             old, new = (sorting(terminal, query) for terminal in both)
-            for name in (name for name in new if name in old):
-                faster = f"{old[name] / new[name]:.1f} times faster"
+            for name in new:
+                faster = f"{old[name] / new[name]:.1f} times faster" if name in old else "new"
                 print(f"sorting {query!r} by {name}: {new[name] * 1000:.0f} ms, {faster}")
         old, new = (echo_while_sorting(terminal) * 1000 for terminal in both)
         print(f"echo of a key during a sort: {new:.0f} ms, and {old:.0f} ms for 0.1.0")

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _WATCH_SECONDS = 0.5
 _APART_SECONDS = 5.0
-_STEPS_BETWEEN_LOOKS = 100_000  # of SQLite's virtual machine: a few milliseconds
+_STEPS_BETWEEN_LOOKS = 1_000  # of SQLite's virtual machine
 
 
 class _Lane(Enum):
