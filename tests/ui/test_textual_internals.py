@@ -5,6 +5,7 @@ import re
 
 from textual.app import App
 from textual.widget import Widget
+from textual.widgets import Label
 
 from recall.ui import textual_internals
 from recall.ui.app import all_node_types
@@ -31,6 +32,52 @@ async def test_a_refresh_still_sets_the_dirty_flag():
         widget.refresh()
         assert textual_internals.take_dirty_flag(widget), message
         assert not textual_internals.take_dirty_flag(widget), message
+
+
+def frames_of(app, monkeypatch):
+    frames = []
+    monkeypatch.setattr(app, "_display", lambda _screen, update: frames.append(update))
+    return frames
+
+
+async def test_a_widget_is_painted_at_once_unless_it_is_covered(monkeypatch):
+    message = MEND.format("its compositor")
+    app, label, cover = App(), Label("before"), Label("cover")
+    async with app.run_test() as pilot:
+        await app.mount(label)
+        await pilot.pause()
+        frames = frames_of(app, monkeypatch)
+        label.update("after", layout=False)
+        textual_internals.paint_now(label)
+        assert ["after" in frame.render_segments(app.console) for frame in frames] == [True], (
+            message
+        )
+        await pilot.pause()
+        assert not any(frames[1:]), message
+
+        cover.styles.position, cover.styles.layer = "absolute", "above"
+        app.screen.styles.layers = ("default", "above")
+        await app.mount(cover)
+        await pilot.pause()
+        frames.clear()
+        label.update("hidden", layout=False)
+        textual_internals.paint_now(label)
+        assert frames == [], message
+
+
+async def test_a_new_title_repaints_only_the_border(monkeypatch):
+    app, label = App(), Label("inside")
+    label.styles.border, label.styles.width = ("round", "red"), 20
+    async with app.run_test() as pilot:
+        await app.mount(label)
+        await pilot.pause()
+        frames = frames_of(app, monkeypatch)
+        with textual_internals.changing_titles(label):
+            label.border_title, label.border_subtitle = "upper", "lower"
+        await pilot.pause()
+    sent = "".join(frame.render_segments(app.console) for frame in frames if frame)
+    shown = [word for word in ("upper", "inside", "lower") if word in sent]
+    assert shown == ["upper", "lower"], MEND.format("Widget._repaint_regions")
 
 
 def test_no_other_module_uses_a_private_name():

@@ -116,10 +116,10 @@ class SlotTable:
 
         With them, whether each is of one sitting with the next, and with the next but one.
         """
-        created = self.columns["created"][self.in_id_order].astype(np.int64)
+        created = self.columns["created"][self.in_id_order]
         kept, together = np.zeros(self.count, np.bool_), np.zeros((2, self.count), np.bool_)
         for distance, flags in enumerate(together, 1):
-            apart = np.abs(created[distance:] - created[:-distance])
+            apart = np.abs((created[distance:] - created[:-distance]).view(np.int32))
             flags[:-distance] = apart <= _SAME_SITTING_SECONDS
             for place in range(distance + 1):  # both of a pair, and what lies between them
                 kept |= np.roll(flags, place)

@@ -6,6 +6,7 @@ and sends the browser somewhere by dismissing with a `Jump`.
 """
 
 import asyncio
+import gc
 import os
 import re
 import time
@@ -44,6 +45,7 @@ T = TypeVar("T")
 LONGEST_TEXT = 50_000
 _LONGEST_LINE = 4_000  # the longest query, and the longest field of one line
 _POLL_SECONDS = 0.4
+_OBJECTS_WHILE_TYPING, _OBJECTS_IN_A_PAUSE = 20_000, 2_000  # new ones that start a collection
 _NOTICE_SECONDS = {"information": 4, "warning": 8, "error": 10}
 _UNDO = Binding("u", "app.undo", "Undo", id="app.undo", show=False, tooltip="Undo your last step")
 
@@ -87,10 +89,17 @@ class BaseApp(App[object]):
     def on_mount(self) -> None:
         self.call_after_refresh(self._poll_store)
         self.set_interval(_POLL_SECONDS, self._poll_store)
+        self.set_interval(_POLL_SECONDS, self._allow_collection)
+
+    def _allow_collection(self) -> None:
+        """Have garbage collected while the keys pause. It would hold up every fourth of them."""
+        if self._last_key_at and not self.seconds_until_key_pause:
+            gc.set_threshold(_OBJECTS_IN_A_PAUSE)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self._last_key_at = time.monotonic()
+            gc.set_threshold(_OBJECTS_WHILE_TYPING)
             await self._finish_earlier_keys()
             if isinstance(event, events.Paste) and not self._fit_paste(event):
                 return

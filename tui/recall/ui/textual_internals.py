@@ -4,14 +4,18 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from typing import Any, TextIO, cast
 
 from textual import events
+from textual._compositor import LayoutUpdate
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.driver import Driver
+from textual.geometry import Region
 from textual.message import Message
 from textual.widget import Widget
 
@@ -34,12 +38,32 @@ def take_dirty_flag(widget: Widget) -> bool:
     return dirty
 
 
-def paint_now(*widgets: Widget) -> None:
-    """Send the changes of these widgets to the terminal, ahead of all that waits in the loop."""
-    app, screen = widgets[0].app, widgets[0].screen
-    if screen is app.screen and not (app._batch_count or screen._layout_required):
-        screen._compositor.update_widgets(set(widgets))
-        app._display(screen, screen._compositor.render_partial_update())
+def paint_now(widget: Widget) -> None:
+    """Send a changed widget to the terminal, ahead of all that waits in the loop.
+
+    One that is covered, if only by a notice, is left to the next frame.
+    """
+    app, screen = widget.app, widget.screen
+    placed = screen._compositor.visible_widgets  # the frontmost first
+    is_settled = screen is app.screen and not (app._batch_count or screen._layout_required)
+    if not (is_settled and widget._repaint_regions and widget in placed):
+        return
+    region, clip = placed[widget]
+    in_front = takewhile(lambda other: other is not widget, placed)
+    if region in clip and not any(placed[other][0].overlaps(region) for other in in_front):
+        widget._repaint_regions.clear()
+        lines = widget.render_lines(region.reset_offset)
+        app._display(screen, LayoutUpdate([[line] for line in lines], region))
+        time.sleep(0.0001)  # or the writing thread would wait a millisecond for its turn
+
+
+@contextmanager
+def changing_titles(widget: Widget) -> Iterator[None]:
+    """Repaint only the border's first and last line. Textual would send all that lies between."""
+    earlier = set(widget._repaint_regions)
+    yield
+    width, height = widget.outer_size
+    widget._repaint_regions = {*earlier, Region(0, 0, width, 1), Region(0, height - 1, width, 1)}
 
 
 def sturdy_driver(usual: type[Driver]) -> type[Driver]:

@@ -8,8 +8,8 @@ from recall.model.view import View
 
 Row = TypeVar("Row")
 
-PAGE_ROWS = 32
-_PAGES_KEPT = 16
+PAGE_ROWS = 20
+_PAGES_KEPT = 32
 
 HitFinder = Callable[[str], Sequence[tuple[int, int]]]
 """Returns the start and end of each of the query's words in a text."""

@@ -150,8 +150,7 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
 
     def show_titles(self) -> None:
         table, rows = self.table, self.table.rows
-        table.empty_lines = [] if rows.total else self._empty_state(rows)
-        table.refresh()
+        table.set_empty_lines([] if rows.total else self._empty_state(rows))
         file_name = table.file_names.get(rows.view.filters.origin_path or "", "")
         self.show_count("entry", filter_words(rows.view.filters, file_name))
 

@@ -133,8 +133,7 @@ class ConversationResultsPane(SearchPane[ConversationRows, ConversationTable]):
 
     def show_titles(self) -> None:
         rows = self.table.rows
-        self.table.empty_lines = [] if rows.total else self._empty_state(rows)
-        self.table.refresh()
+        self.table.set_empty_lines([] if rows.total else self._empty_state(rows))
         words = filter_words(rows.view.filters)
         if period := rows.results.period:
             words.append(f"since {times.local(period.since, '%Y-%m-%d')}")

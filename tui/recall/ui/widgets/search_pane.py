@@ -16,7 +16,7 @@ from recall.model.errors import Interrupted
 from recall.model.text import count, one_line
 from recall.model.view import View
 from recall.ui.base import RecallWidget
-from recall.ui.textual_internals import paint_now
+from recall.ui.textual_internals import changing_titles, paint_now
 from recall.ui.widgets.lines import CursorList, Frame
 from recall.ui.widgets.search_box import SearchBox
 from recall.ui.widgets.theme_styles import Piece, ThemeStyles
@@ -67,7 +67,8 @@ class PagedTable(CursorList, Generic[Rows]):
 
     def missing_page(self) -> int | None:
         """Return a page that is needed for the cursor, the visible rows or a few around them."""
-        end = min(self.top + self.page_height + _ROWS_AHEAD, self.length)
+        ahead = _ROWS_AHEAD if self.cursor else 0  # most results are typed past
+        end = min(self.top + self.page_height + ahead, self.length)
         wanted = [self.cursor, *range(max(self.top - _ROWS_AHEAD, 0), end)]
         return self.rows.first_missing_page(wanted) if self.length else None
 
@@ -75,6 +76,11 @@ class PagedTable(CursorList, Generic[Rows]):
         self.rows = rows
         self.row_cache.clear()
         self.place(cursor, top)
+
+    def set_empty_lines(self, lines: Sequence[str]) -> None:
+        if lines != self.empty_lines:
+            self.empty_lines = lines
+            self.refresh()
 
     def show_shifted(self, rows: Rows, shift: int) -> None:
         """Show the same view again, in which the cursor's row has moved by `shift` rows.
@@ -126,6 +132,7 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
     @on(SearchBox.Changed)
     def _query_typed(self, event: SearchBox.Changed) -> None:
         event.stop()
+        paint_now(self.search_box)
         if self.search_box.value != self.view.query:
             self.show(replace(self.view, query=self.search_box.value))
 
@@ -194,8 +201,16 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
             self._idle.set()
 
     async def _find(self, position: ViewPosition) -> tuple[Rows, int]:
-        view, cursor, _, row_id = position
-        return await self.session.query(self.FIND_ROWS, view, cursor, row_id)
+        (view, near, _, row_id), height = position, self.table.page_height
+
+        def find(workspace: Workspace) -> tuple[Rows, int]:
+            rows, cursor = self.FIND_ROWS(workspace, view, near, row_id)
+            for row in range(max(cursor - height, 0), min(cursor + height, rows.total)):
+                if (page := rows.first_missing_page([row])) is not None:  # in a tall table
+                    rows.add_page(page, self.READ_PAGE(workspace, rows, page))
+            return rows, cursor
+
+        return await self.session.query(find)
 
     async def _load_view(self, position: ViewPosition) -> None:
         self._outdated = False
@@ -222,8 +237,9 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
         self.rows_loaded()
 
     def rows_loaded(self) -> None:
+        if self.table.length:
+            paint_now(self.table)
         self.show_titles()
-        paint_now(self, self.table)  # before the other panes start on their share
         self.post_message(self.Loaded())
 
     # The border
@@ -245,7 +261,8 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
             words = f"{rows.exact:,} with every word" if rows.exact else "none with every word"
             parts.append(Content.styled(words, "not bold $text-muted"))
         parts += (Content.styled(one_line(word), "$text-secondary") for word in filters)
-        self.border_title = Content(" · ").join(parts)
+        with changing_titles(self):
+            self.border_title = Content(" · ").join(parts)
         self.show_subtitle()
 
     def show_job_status(self, status: str) -> None:
@@ -264,6 +281,7 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
             ("" if self.table.rows.complete else "results may be incomplete", "$text-warning"),
             *self.notes(),
         )
-        self.border_subtitle = Content(" · ").join(
-            Content.styled(text, style) for text, style in notes if text
-        )
+        with changing_titles(self):
+            self.border_subtitle = Content(" · ").join(
+                Content.styled(text, style) for text, style in notes if text
+            )
