@@ -50,7 +50,9 @@ def paint_now(widget: Widget) -> None:
         return
     region, clip = placed[widget]
     in_front = takewhile(lambda other: other is not widget, placed)
-    if region in clip and not any(placed[other][0].overlaps(region) for other in in_front):
+    if clip.contains_region(region) and not any(
+        placed[other][0].overlaps(region) for other in in_front
+    ):
         widget._repaint_regions.clear()
         lines = widget.render_lines(region.reset_offset)
         app._display(screen, LayoutUpdate([[line] for line in lines], region))
