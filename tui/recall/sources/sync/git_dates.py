@@ -4,11 +4,12 @@ import os
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recall.codebase.git_history import offline_git, split_log
 from recall.model import times
@@ -16,18 +17,36 @@ from recall.sources.protocol import Item, Record
 from recall.sources.readers.files import modified_at
 from recall.system.git import find_repository
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 # Blame takes a process for each file; past these, one log dates whole files.
 _MOST_BLAMED = 100
 _BLAME_SECONDS = 5.0
+_BLAMES_AT_ONCE = 3
 _HUNK = re.compile(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)$")
 
 
 class GitDates:
-    """Dates for the `files` of one source that are about to be read."""
+    """Dates for the `files` of one source that are about to be read. Close it afterwards."""
 
-    def __init__(self, source: Path, files: int) -> None:
+    def __init__(self, source: Path, files: Collection[str]) -> None:
         self._source = Path(os.path.realpath(source))
-        self._blame_left = _BLAME_SECONDS if files <= _MOST_BLAMED else 0
+        self._blames: dict[str, Future[str]] = {}
+        if 0 < len(files) <= _MOST_BLAMED and self._root:
+            from concurrent.futures import ThreadPoolExecutor
+
+            # Git works ahead while the files are parsed, which takes about as long.
+            pool, deadline = ThreadPoolExecutor(_BLAMES_AT_ONCE), time.monotonic() + _BLAME_SECONDS
+            for file in files:
+                if not Path(file).suffix.startswith((".json", ".db")):
+                    real = os.path.realpath(file)
+                    self._blames[real] = pool.submit(self._run_blame, real, deadline)
+            pool.shutdown(wait=False)
+
+    def close(self) -> None:
+        for blame in self._blames.values():
+            blame.cancel()
 
     def dated(self, file: Path, real: str, items: Iterable[Item]) -> Iterator[Item]:
         """Replace the times that came from the file's own. A time that the text gives stays."""
@@ -36,7 +55,7 @@ class GitDates:
             return
         checked_out = modified_at(file)
         blamed: dict[int, list[str]] = {}
-        if self._blame_left > 0 and not file.suffix.startswith(".json"):
+        if real in self._blames:
             items = list(items)
             starts = sorted(item.line or 1 for item in items if isinstance(item, Record))
             blamed = _by_section(self._blame(real, checked_out), starts) if starts else {}
@@ -67,13 +86,13 @@ class GitDates:
             or ""
         )
 
+    def _run_blame(self, real: str, deadline: float) -> str:
+        options = ("--incremental", "-w", "--no-textconv", "--ignore-revs-file=")
+        return self._git("blame", *options, "--", real) if time.monotonic() < deadline else ""
+
     def _blame(self, real: str, uncommitted: str) -> list[tuple[range, str]]:
         """List each run of lines with its time. An untracked file has none."""
-        started = time.monotonic()
-        output = self._git(
-            "blame", "--incremental", "-w", "--no-textconv", "--ignore-revs-file=", "--", real
-        )
-        self._blame_left -= time.monotonic() - started
+        output = self._blames[real].result()
         runs: list[tuple[range, str]] = []
         stamps: dict[str, str] = {}
         for line in output.split("\n"):

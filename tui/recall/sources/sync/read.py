@@ -241,7 +241,7 @@ def read_source(
     screen: Screen,
 ) -> Iterator[Finding | Problem]:
     """Yield the records of the changed files, and those that have gone from the source."""
-    dates = GitDates(scan.source.path, len(scan.changed))
+    dates = GitDates(scan.source.path, scan.changed)
     tag_renames = tags.renames(db)
 
     def items_in(file: ResolvedFile) -> Iterator[Item]:
@@ -249,7 +249,7 @@ def read_source(
         for item in dates.dated(file.path, file.real_path, items):
             yield _with_renamed_tags(item, tag_renames)
 
-    with closing(IdentitySet()) as seen:
+    with closing(dates), closing(IdentitySet()) as seen:
         for path, share in scan.changed.items():
             file = ResolvedFile(scan.source, scan.row.id, Path(path), os.path.realpath(path))
             items = counted(items_in(file), progress, share)
