@@ -1,6 +1,6 @@
 """`import` and the first `sync` of each kind of input, at two sizes and against the release.
 
-    python -m tests.benchmarks.bench_sync [--records N] [KIND...] [--clones CLONE...]
+    python -m tests.benchmarks.bench_sync [--records N] [--alone] [KIND...] [--clones CLONE...]
 
 Times are processor time. Growth is from a tenth of the records to all of them, without start-up.
 With --clones, it times the first sync in each of those repositories instead.
@@ -109,15 +109,25 @@ def prepared(home, write, count, env):
     shutil.rmtree(home)
 
 
+def quickest(home, write, count):
+    times = []
+    for _ in range(2):
+        with prepared(home, write, count, None) as take_in:
+            times.append(take_in().cpu)
+    return min(times)
+
+
 def in_clones(home, released, clones):
-    print("| clone | 0.1.0, s | now, s | times as fast | now |\n|---|---|---|---|---|")
+    print(
+        "| clone | 0.1.0, s | now, s | times as fast | in processor time |\n|---|---|---|---|---|"
+    )
     for number, clone in enumerate(clones):
         old, new = (
             measure([*RECALL, "--db", home / f"{number}-{name}.db", "sync"], home, env, clone)
             for name, env in (("old", released), ("new", None))
         )
-        times = f"{old.cpu:.2f} | {new.cpu:.2f} | {old.cpu / new.cpu:.1f}"
-        print(f"| {clone.name} | {times} | {new.output.splitlines()[-1]} |")
+        gains = f"{old.seconds / new.seconds:.2f} | {old.cpu / new.cpu:.2f}"
+        print(f"| {clone.name} | {old.seconds:.1f} | {new.seconds:.1f} | {gains} |")
 
 
 def of_each_kind(folder, released, kinds, records):
@@ -125,21 +135,20 @@ def of_each_kind(folder, released, kinds, records):
     print(f"| {records:,} records | s | growth | times as fast | again, s | times as fast | MB |")
     print("|---|---|---|---|---|---|---|")
     for name, write in map(KINDS.get, kinds):
-        with prepared(home, write, 1, None) as take_in:
-            start_up = take_in().cpu
-        with prepared(home, write, records // 10, None) as take_in:
-            small = take_in().cpu
+        start_up, small = (quickest(home, write, count) for count in (1, records // 10))
         with prepared(home, write, records // 10, None) as take_in:
             longest = max(longest, longest_lock(home / "store.db", take_in)[1])
         with prepared(home, write, records, None) as take_in:
             first, again = take_in(), take_in()
-        with prepared(home, write, records, released) as take_in:
-            old_first, old_again = take_in(), take_in()
-        assert all(f"{records:,} added" in cost.output for cost in (first, old_first)), name
+        assert f"{records:,} added" in first.output, first.output
+        gains = "", ""
+        if released:
+            with prepared(home, write, records, released) as take_in:
+                gains = [f"{take_in().cpu / ours.cpu:.1f}" for ours in (first, again)]
         print(
             f"| {name} | {first.cpu:.1f} | {(first.cpu - start_up) / (small - start_up):.1f} "
-            f"| {old_first.cpu / first.cpu:.1f} | {again.cpu:.1f} "
-            f"| {old_again.cpu / again.cpu:.1f} | {first.megabytes:.0f} |",
+            f"| {gains[0]} | {again.cpu:.1f} "
+            f"| {gains[1]} | {first.megabytes:.0f} |",
             flush=True,
         )
     print(f"\nThe write lock was held for at most {longest * 1000:.0f} ms.")
@@ -150,10 +159,13 @@ if __name__ == "__main__":
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(KINDS))
     parser.add_argument("--clones", nargs="+", type=lambda path: Path(path).resolve())
+    parser.add_argument("--alone", action="store_true", help="without the release")
     options = parser.parse_args()
     with throwaway_home() as temporary:
         old = release.unpack(temporary / "release") or sys.exit("This clone lacks the release.")
         if options.clones:
             in_clones(temporary, old, options.clones)
         else:
-            of_each_kind(temporary, old, options.kinds or KINDS, options.records)
+            of_each_kind(
+                temporary, None if options.alone else old, options.kinds or KINDS, options.records
+            )

@@ -76,6 +76,8 @@ def _plan_record(matched: RecordMatch) -> Iterator[Change]:
         uid = "" if matched.uid_taken else found.uid  # by an entry that was renamed since
         yield AddMirror(replace(draft, uid=uid), row, _names(found), _links(found))
         yield SyncEffect.ADDED
+    elif entry and entry.mirrored and _is_as_it_was(matched.row, found.row):
+        yield SyncEffect.UNCHANGED
     elif entry and entry.mirrored:
         yield from _plan_update(found, old, entry)
     else:  # edited or deleted here: only the row follows the source
@@ -87,6 +89,11 @@ def _plan_record(matched: RecordMatch) -> Iterator[Change]:
             yield UpdateEntry(entry.id, {"origin": replace(draft.origin, detached=True)})
         yield SaveMirror(row, _names(found) if entry else None)
         yield SyncEffect.DETACHED if entry else SyncEffect.DELETED
+
+
+def _is_as_it_was(old: Mirror | None, new: Mirror) -> bool:
+    kept = ("identity", "source", "file", "version", "line")
+    return old is not None and all(getattr(old, name) == getattr(new, name) for name in kept)
 
 
 def _plan_purged(matched: RecordMatch, now: str) -> Iterator[Change]:
