@@ -61,7 +61,7 @@ def test_print_picks_on_the_terminal_and_writes_to_the_pipe(shop):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
     with Terminal([*RECALL, "browse", "webhook", "--print"], (132, 40), **pipes) as terminal:
         terminal.until("#1 Webhook retries")
-        assert terminal.screen.display[1].endswith("╮")
+        assert terminal.screen.display[2].endswith("╮")
         terminal.send("c")
         assert terminal.wait() == 0
         with terminal.process.stdout as printed:
@@ -72,7 +72,7 @@ def test_the_demo_keeps_nothing_and_no_color_sends_no_colour(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     with Terminal([*RECALL, "demo"], (100, 30)) as terminal:
         terminal.until("supersedes")
-        cursor_row = terminal.screen.buffer[4]
+        cursor_row = terminal.screen.buffer[5]
         assert cursor_row[30].reverse
         terminal.send("q")
         assert terminal.wait() == 0

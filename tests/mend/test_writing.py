@@ -71,6 +71,7 @@ def test_the_bytes_for_undo_are_the_owners_alone_until_a_purge(path, workspace, 
     assert [stat.S_IMODE(each.stat().st_mode) for each in (copy, copy.parent)] == [0o600, 0o700]
     run("purge", 2, "--yes")
     assert not copy.parent.exists()
+    assert "a purge, which cannot be undone" in run("undo", code=1).stderr
     assert "A purge has erased the copy" in run("undo", code=1).stderr
 
 
