@@ -12,7 +12,7 @@ A change to these bytes needs a migration that resets the index.
 
 import zlib
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -64,7 +64,7 @@ _MAX_IN_DETAILS = 5
 _MAX_DETAILS_LENGTH = 300
 
 SHORT_PREFIX = 2  # prefixes up to this length are terms of their own; longer ones are looked up
-_TOKENS_AT_ONCE = 8_192  # so that the arrays stay in the processor's cache
+_AT_ONCE = 16_384  # so that the arrays stay in the processor's cache
 _END_OF_TEXT = " "  # which no split at spaces can give
 _AROUND_WORDS = "\"'`.,:;!?*=|/()[]{}<>"  # none of these starts or ends a word
 
@@ -177,7 +177,7 @@ def encode_entries(
             words.append(_END_OF_TEXT)
         numbers.fromlist(list(itemgetter(*words)(tokens)))  # quicker than `map`
     # For each occurrence of a token: which token, and in which text (entry * 4 + field).
-    token_at = np.frombuffer(numbers, np.uintc).astype(np.intp)
+    token_at = np.frombuffer(numbers, np.uintc)
     ends = np.flatnonzero(token_at == 0)
     text_at = np.repeat(np.arange(len(ends), dtype=np.uint32), np.diff(ends, prepend=-1))
     lengths = np.diff(np.array(tokens.lengths).take(token_at).cumsum()[ends], prepend=0)
@@ -190,20 +190,22 @@ def encode_entries(
     )
 
 
-def _sequences(tokens: TokenCache, token_at: NDArray[np.intp], ends: NDArray[np.intp]) -> list[str]:
+def _sequences(
+    tokens: TokenCache, token_at: NDArray[np.uintc], ends: NDArray[np.intp]
+) -> list[str]:
     spelt, sizes = _expand(np.array(tokens.sequences), tokens.sequence_edges, token_at)
     data, edges = spelt.tobytes(), [0, *sizes.cumsum()[ends].tolist()]
     return [data[start:end].decode() for start, end in pairwise(edges)]
 
 
 def _expand(
-    values: NDArray[Any], edges: Sequence[int], token_at: NDArray[np.intp]
+    values: NDArray[Any], edges: Sequence[int], token_at: NDArray[np.uintc]
 ) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Put `values[edges[n] : edges[n + 1]]` for each token n. Also give the size of each."""
     bounds = np.array(edges, np.intp)
     sizes, found = np.diff(bounds).take(token_at), []
-    for at in range(0, len(token_at), _TOKENS_AT_ONCE):
-        some = sizes[at : at + _TOKENS_AT_ONCE]
+    for at in range(0, len(token_at), _AT_ONCE):
+        some = sizes[at : at + _AT_ONCE]
         places = np.repeat(bounds[1:].take(token_at[at : at + len(some)]) - some.cumsum(), some)
         places += np.arange(len(places))
         found.append(values.take(places))
@@ -226,7 +228,7 @@ def _encode_records(
 
 
 def _encode_postings(
-    tokens: TokenCache, token_at: NDArray[np.intp], text_at: NDArray[np.uint32], first_slot: int
+    tokens: TokenCache, token_at: NDArray[np.uintc], text_at: NDArray[np.uint32], first_slot: int
 ) -> dict[str, bytes]:
     # Each occurrence of a term becomes one number: that of the term, then that of its text.
     text_bits = int(text_at[-1]).bit_length()
@@ -235,15 +237,27 @@ def _encode_postings(
     keys, repeats = _expand(shifted, tokens.term_edges, token_at)
     keys |= np.repeat(text_at, repeats)
     keys.sort()
-    if not len(keys):
-        return {}
+    # Whole terms at a time, so that the arrays stay small.
+    firsts = np.searchsorted(keys, keys[::_AT_ONCE] >> text_bits << text_bits)
+    cuts = sorted({*firsts.tolist(), len(keys)})
+    names = list(tokens.terms)
+    return {
+        names[term]: postings
+        for start, end in pairwise(cuts)
+        for term, postings in _postings_by_term(keys[start:end], text_bits, first_slot)
+    }
+
+
+def _postings_by_term(
+    keys: NDArray[Any], text_bits: int, first_slot: int
+) -> Iterable[tuple[int, bytes]]:
     fields = keys.astype(np.uint8) & _FIELD_MASK
     steps = _FIELD_STEPS.take(fields)
     is_repeated = keys[_MAX_IN_DETAILS:] == keys[:-_MAX_IN_DETAILS]
     steps[_MAX_IN_DETAILS:] *= ~is_repeated | (fields[_MAX_IN_DETAILS:] != _DETAILS)
 
     # Sum the fields into one posting for each term and entry, then cut the bytes by term.
-    keys >>= _FIELD_BITS
+    keys = keys >> _FIELD_BITS
     starts = _run_starts(keys)
     keys, entry_bits = keys.take(starts), text_bits - _FIELD_BITS
     packed = ((keys & (1 << entry_bits) - 1).astype(POSTING) + first_slot) << SLOT_SHIFT
@@ -256,8 +270,7 @@ def _encode_postings(
     firsts = _run_starts(keys)
     edges = [*(firsts * POSTING.itemsize).tolist(), len(data)]
     blobs = map(data.__getitem__, map(slice, edges, edges[1:]))
-    names = list(tokens.terms)
-    return dict(zip(map(names.__getitem__, keys[firsts].tolist()), blobs, strict=True))
+    return zip(keys[firsts].tolist(), blobs, strict=True)
 
 
 def _run_starts(values: NDArray[Any]) -> NDArray[np.intp]:
