@@ -213,7 +213,11 @@ def test_typing_finds_at_each_letter_what_a_new_connection_does(db, sort):
         results = search(db, View(query, sort=sort))
         return [(hit.entry.id, hit.score) for hit in results.hits], results.terms, results.corrected
 
-    for query in ("cache redsi retry cache", "the cat OR redis", "how do we retry the cache"):
+    for query in (
+        "cache redsi retry cache",
+        "the cat OR redis tag:TAG1",
+        "how do we retry the cache",
+    ):
         ends = [*range(1, len(query) + 1), *range(len(query), 0, -3)]
         for end in ends:
             with open_store(db.path) as new:

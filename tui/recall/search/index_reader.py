@@ -260,6 +260,12 @@ class _FilterCache:
         mask = (
             self._updated(filters, table, cached) if cached and cached.aliases == aliases else None
         )
+        untagged = replace(filters, tags=())
+        if mask is None and filters.tags and untagged in self._cached:  # a tag was just added
+            mask = self.passing(untagged, table, saved_slots)
+            for tag in filters.tags:
+                holders = parse_integers(entries.tagged_ids_csv(self._db, tag))
+                mask = mask & table.mask_of(table.known_slots(holders))
         if mask is None:
             mask = table.mask_of(table.known_slots(self._ids_passing(filters)))
         self._cached.pop(filters, None)

@@ -18,6 +18,7 @@ from recall.store.filters import (
     BY_TEXT,
     CANONICAL_PROJECT,
     counter_condition,
+    holders_of,
     order_by,
     row_conditions,
     where,
@@ -134,6 +135,12 @@ def matching_ids_csv(db: Database, filters: Filters) -> str:
     condition = where(filters)
     sql = f"SELECT group_concat(r.id) FROM recall_entries r WHERE {condition.sql}"
     return db.value(sql, *condition.arguments) or ""
+
+
+def tagged_ids_csv(db: Database, tag: str) -> str:
+    """Return the ids of all entries with a tag, which takes no look-up for each."""
+    query = holders_of(tag)
+    return db.value(f"SELECT group_concat(entry_id) FROM ({query.sql})", *query.arguments) or ""
 
 
 def sorted_ids_csv(db: Database, ids_csv: str, sort: Sort) -> str:

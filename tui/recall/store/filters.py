@@ -173,6 +173,11 @@ def order_by(sort: Sort | None) -> str:
     return ", ".join(f"{key} {'ASC' if way == 'DESC' else 'DESC'}" for key, way in flipped)
 
 
+def holders_of(tag: str) -> Condition:
+    """Build a query for the `entry_id` of each entry that has a tag."""
+    return Condition(_TAGGED, (json_list([tag.casefold()]),))
+
+
 def _tagged(operator: str, names: tuple[str, ...]) -> Condition:
     return Condition(f"r.id {operator} ({_TAGGED})", (json_list(n.casefold() for n in names),))
 

@@ -75,7 +75,10 @@ class ResultsPane(SearchPane[ResultRows, ResultTable]):
     @work(group="advice", exclusive=True)
     async def _load_advice(self) -> None:
         """Suggest what would find something. The last advice stays meanwhile, against flicker."""
+        await self.app.wait_for_key_pause()
         rows = self.table.rows
+        if rows.total:
+            return
         advice = await self.session.query(find.advice, rows.view)
         if self.table.rows is rows:
             self._advice = advice

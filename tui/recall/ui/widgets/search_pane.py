@@ -240,6 +240,7 @@ class SearchPane(Frame, RecallWidget, Generic[Rows, Table]):
         if self.table.length:
             paint_now(self.table)
         self.show_titles()
+        paint_now(self.table)  # the empty state, which comes with the titles
         self.post_message(self.Loaded())
 
     # The border
