@@ -1,16 +1,19 @@
 """Write a small store with every kind of content: `python -m scripts.format_fixture`.
 
 Run it once for each new format. A released format's file is never written again, because
-tests/store/test_format.py opens it to prove that users' stores survive an upgrade.
+the tests of tests/store/test_format*.py open it to prove that users' stores survive an upgrade.
 """
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from recall.model.entry import Importance
 from recall.model.history import Actor, ActorKind
-from recall.store import migrations, writing
+from recall.model.view import Filters
+from recall.store import entries, migrations, writing
 from recall.store.opening import open_store
 from tests.store.second_writer import SecondWriter, make_file
 from tests.support import ROOT, add, git, make_repository, recall, throwaway_home, write_files
@@ -21,6 +24,39 @@ NOTES = {
     "deploys.md": "---\ntags: ops\n---\nDeploy on Tuesdays, see [[rollbacks]].",
     "rollbacks.md": "Roll back by tag.",
 }
+
+
+RULES = {
+    ".claude/rules/db.md": "---\npaths: db/**\n---\nNever edit a migration that has been merged.\n",
+    "docs/adr/0001-vault.md": "# Vault\n\nThe old vault is kept in the cellar behind the boiler.\n",
+    "AGENTS.md": "Use npm for everything.\n",
+}
+
+
+def fill_format_2(home, shop, run):
+    """Scopes, a renamed tag, a purged note, a mended file, a reminder and a shared link."""
+    write_files(shop, RULES)
+    run("sync")
+    with open_store(home / "memory.db") as db:
+        ids = {Path(e.origin.path).name: e.id for e in entries.each(db, Filters()) if e.origin}
+    run("purge", ids["0001-vault.md"], "--yes")
+    run("tags", "--rename", "ops", "operations")
+    run("edit", ids["AGENTS.md"], "--summary", "Use pnpm for everything.", "--write")
+    run("link", 5, 1, "--type", "depends_on")
+    run("edit", 5, "--summary", "部署前先清缓存，再重启。")
+    run("export", home / "shared", "--project", "billing", "--no-global")
+    (shared,) = (home / "shared").iterdir()
+    shutil.copyfile(shared, ROOT / f"tests/fixtures/shared-v{migrations.VERSION}.md")
+    event = {"session_id": "one", "cwd": str(shop)}
+    start = {"hook_event_name": "SessionStart", "source": "startup"}
+    run("hook", "--agent", "claude", stdin=json.dumps(event | start))
+    run("add", "Refund webhooks", "Retry five times with backoff.")
+    run("search", "refund")
+    prompt = {
+        "hook_event_name": "UserPromptSubmit",
+        "prompt": "do refund webhooks retry with backoff?",
+    }
+    run("hook", "--agent", "claude", stdin=json.dumps(event | prompt))
 
 
 def fill(home):
@@ -73,6 +109,7 @@ def fill(home):
     git(shop, "worktree", "add", "-q", home / "hotfix")
     start = {"hook_event_name": "SessionStart", "source": "startup", "cwd": str(home / "hotfix")}
     run("hook", "--agent", "claude", stdin=json.dumps(start), cwd=home / "hotfix")
+    fill_format_2(home, shop, run)
     run("backup")
     run("search", "redis")
     with closing(SecondWriter(store)) as other:
