@@ -214,7 +214,8 @@ class ConflictsTab(ListTab[ListedConflict]):
         lines.append(labelled("Trust", (conflict.trust_source, PLAIN)))
         lines.append(labelled("Suggested", (conflict.minimal_fix, PLAIN)))
         for entry in filter(None, (kept, given_up)):
-            heading = Line([(f"#{entry.id} {one_line(entry.topic)}", f"bold {PLAIN}")])
+            name = f"#{entry.id} {one_line(entry.topic)}" if kept else "The entry"
+            heading = Line([(name, f"bold {PLAIN}")])
             lines += [BLANK, heading, *entry_lines(entry)]
         return f"#{entry_id} {topic}", lines
 
