@@ -1,5 +1,6 @@
 """The commands for agents: mcp, hook, setup and load."""
 
+import gc
 import json
 import sys
 from itertools import groupby
@@ -46,12 +47,15 @@ def mcp_command() -> None:
     if sys.stdin.isatty():
         notice("Waiting for an MCP client; 'recall setup AGENT' wires one. Ctrl+D ends this.")
     folder = working_folder()
+    gc.disable()  # the imports make many objects and no garbage
     client = Client(folder)  # it answers the first requests while the rest is imported
 
     import asyncio
 
     from recall.mcp.server import serve
 
+    gc.freeze()
+    gc.enable()
     asyncio.run(serve(client, path, config, folder))
 
 

@@ -5,10 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from recall.mcp import conversations, operations
+from recall.mcp import operations
 from recall.mcp.arguments import Arguments
 from recall.mcp.replies import Reply
 from recall.mcp.tools import Tool, ToolKind
@@ -22,6 +24,13 @@ from recall.workspace.session import Session
 _PAUSE_SECONDS = 0.05
 _LONGEST_DELAY_SECONDS = 3.0
 _ACCESS_BATCH = 200
+
+
+def _conversations() -> ModuleType:
+    """Import these tools only when one is called, or every first call would wait for them."""
+    return import_module("recall.mcp.conversations")
+
+
 # Not in tools.py, so that the tools can be listed before any of this is loaded.
 _OPERATIONS: dict[str, Callable[[Workspace, Any], Reply]] = {
     "memory_store": operations.store,
@@ -33,8 +42,8 @@ _OPERATIONS: dict[str, Callable[[Workspace, Any], Reply]] = {
     "memory_update": operations.update,
     "memory_link": operations.link,
     "memory_delete": operations.delete,
-    "conversation_search": conversations.search,
-    "conversation_read": conversations.read,
+    "conversation_search": lambda *given: _conversations().search(*given),
+    "conversation_read": lambda *given: _conversations().read(*given),
 }
 
 
