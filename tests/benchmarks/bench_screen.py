@@ -20,8 +20,11 @@ from tests.support import throwaway_home
 from tests.ui.terminal import Terminal
 
 SIZE = (160, 45)
-ROWS = (range(4, 21), range(25, 159))  # lines and columns of the table
-DETAIL = (range(22, 43), range(25, 113))
+# Lines and columns. The lines count from the panes' top border, which is higher in the release.
+BOX = (range(1, 2), range(25, 159))
+HEADING = 2
+ROWS = (range(3, 19), range(25, 159))
+DETAIL = (range(22, 40), range(25, 113))
 STARTS = 5
 MOVES = 60
 TYPINGS = 2
@@ -55,11 +58,16 @@ def first_paints(commands):
     return [statistics.median(taken) for taken in times]
 
 
+def top_border(terminal):
+    return next(y for y in range(SIZE[1]) if terminal.screen.buffer[y][0].data == "╭")
+
+
 def latency(terminal, key, area):
     """Seconds until the area was last repainted with a change; None if the key left it alone."""
+    top = top_border(terminal)
 
     def shown():
-        lines = [terminal.screen.buffer[y] for y in area[0]]
+        lines = [terminal.screen.buffer[top + y] for y in area[0]]
         return [[line[x] for x in area[1]] for line in lines]
 
     before, painted = shown(), None
@@ -110,15 +118,17 @@ def sorting(terminal, query):
     """Sort by each column in turn. Map the text columns to the seconds until the rows came."""
     terminal.send(f"/\x15{query}\r")
     list(terminal.paints(1))
-    seconds, heading = {}, terminal.screen.display[ROWS[0][0] - 1]
+    line = top_border(terminal) + HEADING
+    seconds, heading = {}, terminal.screen.display[line]
     for _ in range(8):
         shown, sent = heading, terminal.send("o")
         while shown == heading and time.perf_counter() < sent + 60:
             for moment in terminal.paints():
-                if shown == heading != (heading := terminal.screen.display[ROWS[0][0] - 1]):
+                if shown == heading != (heading := terminal.screen.display[line]):
                     seconds |= {name: moment - sent for name in SORTS if f"{name}▲" in heading}
         if not {"▲", "▼"} & set(heading):
             break
+    assert seconds, heading
     return seconds
 
 
@@ -129,7 +139,7 @@ def echo_while_sorting(terminal):
         list(terminal.paints(0.5))
     terminal.send("O/")
     list(terminal.paints(0.02))
-    return latency(terminal, "c", (range(2, 3), ROWS[1]))
+    return latency(terminal, "c", BOX)
 
 
 def measure(versions):

@@ -145,9 +145,11 @@ def measure_search(plain, released, server, queries):
     found, means = {}, []
     for kind, asked in queries.items():
         times = []
-        for query, for_fts in asked:
+        for number, (query, for_fts) in enumerate(asked):
             baseline, _ = timed(lambda q: plain.execute(SEARCH, [q]).fetchall(), for_fts)
-            (ours, reply), (old, _) = timed(server.search, query), timed(released.search, query)
+            order = (server, released) if number % 2 else (released, server)  # the first is slower
+            answers = {each: timed(each.search, query) for each in order}
+            (ours, reply), (old, _) = answers[server], answers[released]
             found[query] = ids_in(reply)
             times.append((baseline, ours, old))
         means.append([*map(geometric_mean, zip(*times, strict=True))])
