@@ -14,6 +14,7 @@ from recall.check.note_files import NoteFile
 from recall.check.passages import passages
 from recall.check.sentence import EntrySentence, Style
 from recall.codebase.paths import is_archived
+from recall.model import decision_status
 from recall.model.entry import Entry
 from recall.model.progress import Progress
 from recall.text.overlap import is_excerpt
@@ -34,7 +35,7 @@ _REPORT_NAME = re.compile(
 _DATED_HEADING = re.compile(r"(?m)^#+ \W*20\d\d-[01]\d-[0-3]\d\b")
 _MEANT_TO_LAST = ("instruction", "decision", "learning", "feedback", "preference")
 NOT_IN_FORCE = re.compile(
-    r"^[^\w\n]*(?:status\W{1,12}(?:superseded|deprecated|rejected|proposed|draft|withdrawn|obsolete)"
+    rf"^[^\w\n]*(?:status\W{{1,12}}(?:{'|'.join(decision_status.NOT_IN_FORCE)})"
     r"\b|(?:状态|ステータス|상태)\W{1,12}(?:设计中|草稿|草案|已?废弃|提案|廃止|초안|폐기))",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -28,6 +28,7 @@ from recall.model.text import estimate_tokens
 from recall.model.view import Filters, Scope
 from recall.store import entries
 from recall.store.connection import Database
+from recall.text.likeness import whole_text
 from recall.text.markdown_writing import as_inert, plain
 from recall.text.outline import main_text, outline_of, units
 from recall.text.overlap import is_excerpt, normalized
@@ -109,7 +110,8 @@ class Memories:
             if is_deliberate:
                 self.left_out["about no file or symbol (pin one to have it quoted)"].add(entry.id)
             return
-        found = outline_of(entry).units if entry.origin else units(self._stored_text(entry))
+        own_text = whole_text(entry.summary, entry.details)
+        found = outline_of(entry).units if entry.origin else units(own_text)
         bullet = self._bullet(entry, found)
         if not self._is_shared(entry) or _LOCAL.search(bullet) or mask(bullet).kinds:
             self.left_out["private, or citing a local id or path"].add(entry.id)
@@ -120,11 +122,6 @@ class Memories:
         else:
             names = () if is_deliberate else (m.name for m in parsed.mentions if not m.is_path)
             yield Memory(entry, module, found, bullet, frozenset(names))
-
-    def _stored_text(self, entry: Entry) -> str:
-        details = entry.details or ""
-        is_repeat = details and is_excerpt(entry.summary, details)
-        return details if is_repeat else f"{entry.summary}\n\n{details}"
 
     def _bullet(self, entry: Entry, found: Sequence[Unit]) -> str:
         title, _, above = entry.topic.partition(" · ")

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 
+from recall.model.decision_status import NOT_IN_FORCE
 from recall.model.entry import Entry
 from recall.model.outline import Outline, OutlinePart, Shape, Unit
 from recall.model.secrets import mask
@@ -27,9 +28,7 @@ _TABLE_PADDING = re.compile(r"(`[^`\n]*`)| +( )(?=\|)|(?<=\|)( ) +|(---)-+(?=:? 
 _LIST_SHAPES = (Shape.ITEM, Shape.STEP)
 
 _MAX_CHARACTERS = 30_000
-_NOT_IN_FORCE = re.compile(
-    r"(?:Proposed|Draft|Rejected|Deprecated|Super[sc]eded|Withdrawn|Obsolete)\w*:"
-)
+_NOT_IN_FORCE = re.compile(rf"(?:{'|'.join(NOT_IN_FORCE).title()})\w*:")
 _ONLY_REASONS = re.compile(r"\W*(?:why|how to apply|reason)\W*:", re.IGNORECASE)
 _LINE_BREAKS = re.compile("[\u2028\u2029]")
 
