@@ -28,6 +28,7 @@ DETAIL = (range(22, 40), range(25, 113))
 STARTS = 5
 MOVES = 60
 TYPINGS = 2
+ECHOES = 5
 SORTS = ("Topic", "Tags", "Summary", "Project", "File")
 QUERIES = (
     *("cache", "rollback", "webhook retry", "idempotent backoff", "session token timeout"),
@@ -114,29 +115,34 @@ def compare(name, old, new):
     print("  times faster: median {:.2f}, 95th percentile {:.2f}".format(*ratios), flush=True)
 
 
+def next_sort(terminal):
+    """Sort by the next column. Return the table's new heading, and the seconds until it came."""
+    line = top_border(terminal) + HEADING
+    before, sent = terminal.screen.display[line], terminal.send("o")
+    while time.perf_counter() < sent + 60:
+        shown = [(terminal.screen.display[line], moment - sent) for moment in terminal.paints()]
+        if changed := [each for each in shown if each[0] != before]:
+            return changed[0]
+    raise AssertionError(f"no sort came:\n{terminal.text}")
+
+
 def sorting(terminal, query):
     """Sort by each column in turn. Map the text columns to the seconds until the rows came."""
     terminal.send(f"/\x15{query}\r")
     list(terminal.paints(1))
-    line = top_border(terminal) + HEADING
-    seconds, heading = {}, terminal.screen.display[line]
-    for _ in range(8):
-        shown, sent = heading, terminal.send("o")
-        while shown == heading and time.perf_counter() < sent + 60:
-            for moment in terminal.paints():
-                if shown == heading != (heading := terminal.screen.display[line]):
-                    seconds |= {name: moment - sent for name in SORTS if f"{name}▲" in heading}
-        if not {"▲", "▼"} & set(heading):
-            break
-    assert seconds, heading
+    seconds, heading = {}, "▲"
+    while {"▲", "▼"} & set(heading):
+        heading, taken = next_sort(terminal)
+        seconds |= {name: taken for name in SORTS if f"{name}▲" in heading}
     return seconds
 
 
 def echo_while_sorting(terminal):
     """Seconds until a letter is echoed that is typed just after asking for a sort by topic."""
-    while "Topic▲" not in terminal.text:
-        terminal.send("o")
-        list(terminal.paints(0.5))
+    terminal.send("\r/\x15\r")
+    list(terminal.paints(2))
+    while "Topic▲" not in next_sort(terminal)[0]:
+        pass
     terminal.send("O/")
     list(terminal.paints(0.02))
     return latency(terminal, "c", BOX)
@@ -162,13 +168,13 @@ def measure(versions):
         compare("cursor move to painted detail", *zip(*moves, strict=True))
         old, new = (resident_megabytes(terminal.process.pid) for terminal in both)
         print(f"resident memory: {new:.0f} MB, and {old:.0f} MB for 0.1.0")
-        for query in ("", "cache", "rollback"):
+        for query in ("", "cache"):
             old, new = (sorting(terminal, query) for terminal in both)
             for name in new:
                 faster = f"{old[name] / new[name]:.1f} times faster" if name in old else "new"
                 print(f"sorting {query!r} by {name}: {new[name] * 1000:.0f} ms, {faster}")
-        old, new = (echo_while_sorting(terminal) * 1000 for terminal in both)
-        print(f"echo of a key during a sort: {new:.0f} ms, and {old:.0f} ms for 0.1.0")
+        echoes = [[echo_while_sorting(terminal) for terminal in both] for _ in range(ECHOES)]
+        compare("echo of a key during a sort", *zip(*echoes, strict=True))
 
 
 if __name__ == "__main__":
