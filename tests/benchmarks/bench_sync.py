@@ -21,6 +21,8 @@ from tests.benchmarks.corpus import make_store, notes
 from tests.benchmarks.costs import longest_lock, measure
 from tests.support import RECALL, throwaway_home
 
+ROUNDS = 2
+
 
 def write_notes(home, count, _export):
     chance = random.Random(1)
@@ -109,12 +111,17 @@ def prepared(home, write, count, env):
     shutil.rmtree(home)
 
 
-def quickest(home, write, count):
-    times = []
-    for _ in range(2):
-        with prepared(home, write, count, None) as take_in:
-            times.append(take_in().cpu)
-    return min(times)
+def quickest(home, write, runs):
+    """For each count and version, the least costs of a first time and a second, taken in turns."""
+    costs = [[] for _ in runs]
+    for _ in range(ROUNDS):
+        for taken, (count, env) in zip(costs, runs, strict=True):
+            with prepared(home, write, count, env) as take_in:
+                taken.append((take_in(), take_in()))
+    return [
+        [min(each, key=lambda cost: cost.cpu) for each in zip(*taken, strict=True)]
+        for taken in costs
+    ]
 
 
 def in_clones(home, released, clones):
@@ -135,19 +142,17 @@ def of_each_kind(folder, released, kinds, records):
     print(f"| {records:,} records | s | growth | times as fast | again, s | times as fast | MB |")
     print("|---|---|---|---|---|---|---|")
     for name, write in map(KINDS.get, kinds):
-        start_up, small = (quickest(home, write, count) for count in (1, records // 10))
+        runs = [(count, None) for count in (1, records // 10, records)]
+        runs += [(records, released)] if released else []
+        (start_up, _), (small, _), (first, again), *old = quickest(home, write, runs)
+        assert f"{records:,} added" in first.output, first.output
         with prepared(home, write, records // 10, None) as take_in:
             longest = max(longest, longest_lock(home / "store.db", take_in)[1])
-        with prepared(home, write, records, None) as take_in:
-            first, again = take_in(), take_in()
-        assert f"{records:,} added" in first.output, first.output
-        gains = "", ""
-        if released:
-            with prepared(home, write, records, released) as take_in:
-                gains = [f"{take_in().cpu / ours.cpu:.1f}" for ours in (first, again)]
+        growth, gains = (first.cpu - start_up.cpu) / (small.cpu - start_up.cpu), ("", "")
+        for old_first, old_again in old:
+            gains = f"{old_first.cpu / first.cpu:.1f}", f"{old_again.cpu / again.cpu:.1f}"
         print(
-            f"| {name} | {first.cpu:.1f} | {(first.cpu - start_up) / (small - start_up):.1f} "
-            f"| {gains[0]} | {again.cpu:.1f} "
+            f"| {name} | {first.cpu:.1f} | {growth:.1f} | {gains[0]} | {again.cpu:.1f} "
             f"| {gains[1]} | {first.megabytes:.0f} |",
             flush=True,
         )

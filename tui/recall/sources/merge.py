@@ -6,6 +6,7 @@ The common base is kept as a fingerprint: a hash of each field, so that it holds
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, cast
 
@@ -100,6 +101,7 @@ def shareable(draft: Draft) -> Draft:
     )
 
 
+@lru_cache(4)  # a merge asks several times for each of its two copies
 def comparable(draft: Draft) -> Draft:
     """Put a draft into the form in which two copies of it are compared."""
     return fit(shareable(draft))[0]

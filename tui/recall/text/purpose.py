@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from recall.text.markdown import BlockKind, blocks, statements
 from recall.text.sentences import split_sentences
@@ -115,11 +116,16 @@ def is_conclusion(heading: str) -> bool:
     return bool(_CONCLUSION.match(heading))
 
 
+@lru_cache(256)  # a sync classifies a section when it reads it, and again when it outlines it
+def _sentences_and_rules(text: str) -> tuple[Sequence[str], Sequence[str]]:
+    sentences = [part for statement in statements(text) for part in split_sentences(statement)]
+    return sentences, [sentence for sentence in sentences if is_hard_rule(sentence)]
+
+
 def purpose_of(headings: Sequence[str], text: str) -> Purpose:
     """Classify a section. `headings` holds its own heading, then those that it stands under."""
     title, text = headings[0], text[:20_000]
-    sentences = [part for statement in statements(text) for part in split_sentences(statement)]
-    rules = [sentence for sentence in sentences if is_hard_rule(sentence)]
+    sentences, rules = _sentences_and_rules(text)
     has_many_rules = bool(rules) and len(rules) * 4 >= len(sentences)
     if _FOCUS_HEADING.search(title):
         return Purpose.FOCUS

@@ -38,11 +38,18 @@ def plan_entry(matched: EntryMatch, now: str) -> Iterator[Change]:
         yield from _plan_merge(matched, ours, merged, now)
     if folder_id:
         base = None if merged.is_older and ours and folder_id in ours.bases else base_of(theirs)
-        yield SaveExchange(uid, folder_id, base, merged.lineage, merged.by_hand)
+        exchange = SaveExchange(uid, folder_id, base, merged.lineage, merged.by_hand)
+        if not (ours and _is_saved(exchange, ours)):
+            yield exchange
     if merged.links != (ours.links if ours else ()) or (folder and merged.links):
         yield SetLinks(uid, merged.links)
     if row:
         yield SaveMirror(row, uid=uid)
+
+
+def _is_saved(exchange: SaveExchange, ours: OurCopy) -> bool:
+    is_latest = [*ours.bases.items()][:1] == [(exchange.folder_id, exchange.base)]
+    return is_latest and (exchange.lineage, exchange.by_hand) == (ours.lineage, ours.by_hand)
 
 
 def _as_new(theirs: PortableEntry) -> Merged:
