@@ -1,4 +1,7 @@
-"""What each tool does. All of it is synchronous, and runs on one of the session's threads."""
+"""What each tool does. All of it is synchronous, and runs on one of the session's threads.
+
+A tool imports the slow modules that only it needs, so that the first search does not wait for them.
+"""
 
 from dataclasses import replace
 from typing import cast
@@ -11,7 +14,7 @@ from recall.model.errors import InvalidInput
 from recall.model.history import Written
 from recall.model.secrets import mask
 from recall.model.view import Archived, Filters, Scope, View
-from recall.workspace import context, entries, find, mirrored, reports
+from recall.workspace import entries, find, mirrored
 from recall.workspace.core import Workspace
 from recall.workspace.remembering import remember
 
@@ -38,6 +41,8 @@ def recall(workspace: Workspace, asked: arguments.RecallArguments) -> Reply:
 
 
 def ask(workspace: Workspace, asked: arguments.AskArguments) -> Reply:
+    from recall.workspace import context
+
     scope = Scope(_project(workspace, asked.project_id) or workspace.project.name)
     answer = context.ask(workspace, asked.question, Filters(scope=scope))
     return Reply(answer.text, answer.to_json(), answer.entry_ids)
@@ -49,6 +54,8 @@ def list_tags(workspace: Workspace, asked: arguments.ScopedArguments) -> Reply:
 
 
 def statistics(workspace: Workspace, asked: arguments.ScopedArguments) -> Reply:
+    from recall.workspace import reports
+
     scope = Scope(_project(workspace, asked.project_id))
     return replies.object_reply(reports.stats(workspace, Filters(scope=scope)).to_json())
 
@@ -112,6 +119,8 @@ def _filters(workspace: Workspace, asked: arguments.ListingArguments) -> Filters
 
 
 def _context(workspace: Workspace, asked: arguments.RecallArguments, filters: Filters) -> Reply:
+    from recall.workspace import context
+
     summary = context.summary(
         workspace,
         View(filters=filters if asked.id is None else Filters(ids=(asked.id,))),
