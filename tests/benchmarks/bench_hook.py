@@ -1,4 +1,4 @@
-"""The start hook against release 0.1.0 and a bare Python, and reminders against the start hook.
+"""The start hook and `recall context` against release 0.1.0, and reminders against the hook.
 
     python -m tests.benchmarks.bench_hook ENTRIES | STORE | FOLDER
 
@@ -53,6 +53,10 @@ def measure(old, new, home):
             f"{label} of {ROUNDS}: hook {ours * 1000:.0f} ms, {before / ours:.2f} times faster "
             f"than 0.1.0, {ours / baseline:.2f} times the time of {BASELINE[-1]!r} (at most 1.5)"
         )
+    commands = [(each.command("context", "--project", project), each.env) for each in (old, new)]
+    rounds = [[timed(command, "", env)[0] for command, env in commands] for _ in range(ROUNDS)]
+    before, ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"`recall context`: {ours * 1000:.0f} ms, {before / ours:.2f} times faster than 0.1.0")
     # It adds an entry, so a prepared folder's store is copied.
     measure_reminders(replace(new, store=shutil.copyfile(new.store, home / "copy.db")), folder)
 

@@ -1,8 +1,9 @@
-"""`import` and the first `sync` of each kind of input, at two sizes and against the release.
+"""`import` and the first `sync` of each kind of input, against the release, or at two sizes.
 
-    python -m tests.benchmarks.bench_sync [--records N] [--alone] [KIND...] [--clones CLONE...]
+    python -m tests.benchmarks.bench_sync [--records N] [--growth] [KIND...] [--clones CLONE...]
 
-Times are processor time. Growth is from a tenth of the records to all of them, without start-up.
+Times are processor time. With --growth, it counts the instructions for all the records against
+those for a tenth, without start-up: on a shared machine, times drift too much to show that.
 With --clones, it times the first sync in each of those repositories instead.
 """
 
@@ -18,7 +19,7 @@ from pathlib import Path
 
 from tests import release
 from tests.benchmarks.corpus import make_store, notes
-from tests.benchmarks.costs import longest_lock, measure
+from tests.benchmarks.costs import instructions, longest_lock, measure
 from tests.support import RECALL, throwaway_home
 
 ROUNDS = 2
@@ -99,7 +100,7 @@ KINDS = {
 
 
 @contextmanager
-def prepared(home, write, count, env):
+def prepared(home, write, count, env, cost_of=measure):
     """Yield a function that takes the input into a store. A version reads its own exports."""
 
     def run(store, *arguments):
@@ -107,15 +108,15 @@ def prepared(home, write, count, env):
 
     home.mkdir()
     arguments = write(home, count, run)
-    yield lambda: run(home / "store.db", *arguments)
+    yield lambda: cost_of([*RECALL, "--db", home / "store.db", *arguments], home, env)
     shutil.rmtree(home)
 
 
-def quickest(home, write, runs):
-    """For each count and version, the least costs of a first time and a second, taken in turns."""
-    costs = [[] for _ in runs]
+def quickest(home, write, count, envs):
+    """For each version, the least costs of a first time and a second, taken in turns."""
+    costs = [[] for _ in envs]
     for _ in range(ROUNDS):
-        for taken, (count, env) in zip(costs, runs, strict=True):
+        for taken, env in zip(costs, envs, strict=True):
             with prepared(home, write, count, env) as take_in:
                 taken.append((take_in(), take_in()))
     return [
@@ -137,23 +138,28 @@ def in_clones(home, released, clones):
         print(f"| {clone.name} | {old.seconds:.1f} | {new.seconds:.1f} | {gains} |")
 
 
-def of_each_kind(folder, released, kinds, records):
-    home, longest = folder / "home", 0.0
-    print(f"| {records:,} records | s | growth | times as fast | again, s | times as fast | MB |")
-    print("|---|---|---|---|---|---|---|")
+def growth(home, kinds, records):
+    def counted(write, count):
+        with prepared(home, write, count, None, instructions) as take_in:
+            return take_in()
+
     for name, write in map(KINDS.get, kinds):
-        runs = [(count, None) for count in (1, records // 10, records)]
-        runs += [(records, released)] if released else []
-        (start_up, _), (small, _), (first, again), *old = quickest(home, write, runs)
+        start_up, small, large = (counted(write, n) for n in (1, records // 10, records))
+        print(f"{name}: {(large - start_up) / (small - start_up):.1f} times", flush=True)
+
+
+def of_each_kind(home, released, kinds, records):
+    longest = 0.0
+    print(f"| {records:,} records | s | times as fast | again, s | times as fast | MB |")
+    print("|---|---|---|---|---|---|")
+    for name, write in map(KINDS.get, kinds):
+        (first, again), (old, old_again) = quickest(home, write, records, (None, released))
         assert f"{records:,} added" in first.output, first.output
         with prepared(home, write, records // 10, None) as take_in:
             longest = max(longest, longest_lock(home / "store.db", take_in)[1])
-        growth, gains = (first.cpu - start_up.cpu) / (small.cpu - start_up.cpu), ("", "")
-        for old_first, old_again in old:
-            gains = f"{old_first.cpu / first.cpu:.1f}", f"{old_again.cpu / again.cpu:.1f}"
         print(
-            f"| {name} | {first.cpu:.1f} | {growth:.1f} | {gains[0]} | {again.cpu:.1f} "
-            f"| {gains[1]} | {first.megabytes:.0f} |",
+            f"| {name} | {first.cpu:.1f} | {old.cpu / first.cpu:.1f} | {again.cpu:.1f} "
+            f"| {old_again.cpu / again.cpu:.1f} | {first.megabytes:.0f} |",
             flush=True,
         )
     print(f"\nThe write lock was held for at most {longest * 1000:.0f} ms.")
@@ -164,13 +170,13 @@ if __name__ == "__main__":
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(KINDS))
     parser.add_argument("--clones", nargs="+", type=lambda path: Path(path).resolve())
-    parser.add_argument("--alone", action="store_true", help="without the release")
+    parser.add_argument("--growth", action="store_true", help="needs valgrind")
     options = parser.parse_args()
     with throwaway_home() as temporary:
         old = release.unpack(temporary / "release") or sys.exit("This clone lacks the release.")
         if options.clones:
             in_clones(temporary, old, options.clones)
+        elif options.growth:
+            growth(temporary / "home", options.kinds or KINDS, options.records)
         else:
-            of_each_kind(
-                temporary, None if options.alone else old, options.kinds or KINDS, options.records
-            )
+            of_each_kind(temporary / "home", old, options.kinds or KINDS, options.records)

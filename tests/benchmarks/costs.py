@@ -1,6 +1,8 @@
 """What a command costs: time, memory, and how long it keeps other writers waiting."""
 
 import os
+import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -37,6 +39,14 @@ def measure(command, home, env=None, cwd=None):
         output.seek(0)
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes, output.read().strip())
+
+
+def instructions(command, home, env=None):
+    """Count a command's instructions, which a busy machine does not change. Needs valgrind."""
+    valgrind = shutil.which("valgrind", path=os.defpath) or sys.exit("Install valgrind first.")
+    options = "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null", "--log-fd=1"
+    output = measure([valgrind, *options, *command], home, env).output
+    return int(re.findall(r"I\s+refs:\s+([\d,]+)", output)[-1].replace(",", ""))
 
 
 def longest_lock(store, work):
