@@ -2,12 +2,18 @@
 
 import sys
 
-from recall.agents.registry import AGENTS
 from recall.cli.process import answer_hook, prepare
+
+
+def _is_agent(name: str) -> bool:
+    from recall.agents.registry import AGENTS
+
+    return name in AGENTS
+
 
 match sys.argv[1:]:
     # Loading click and the commands' options would take a fifth of the hook's time.
-    case [*store, "hook", "--agent", agent] if agent in AGENTS and (
+    case [*store, "hook", "--agent", agent] if _is_agent(agent) and (
         not store or (len(store) == 2 and store[0] == "--db")
     ):
         prepare()

@@ -179,7 +179,7 @@ def context_command(
     as_json: bool,
 ) -> None:
     """Print the importance-grouped summary for a conversation."""
-    from recall.workspace import context, find
+    from recall.workspace import context
 
     with opened() as workspace, progress_bar() as progress:
         view = View(" ".join(words), where.filters(workspace))
@@ -187,8 +187,12 @@ def context_command(
             workspace, view, budget=budget, limit=limit, for_agent=reader, progress=progress
         )
         empty = not (summary.included or summary.left_out_count)
-        if reader and empty and not view.query and find.listing(workspace, view.filters, limit=1):
-            notice(f"There is nothing here that {AGENTS[reader].title} does not load by itself.")
+        if reader and empty and not view.query:
+            from recall.workspace.find import listing
+
+            if listing(workspace, view.filters, limit=1):
+                title = AGENTS[reader].title
+                notice(f"There is nothing here that {title} does not load by itself.")
         count_accesses(workspace, [entry.id for entry in summary.included])
     if as_json:
         print_json(summary.to_json())

@@ -11,7 +11,7 @@ from recall.context import handoff as handoffs
 from recall.context.budget import Budget, fit_section
 from recall.context.summary import Known, Summary, summarize
 from recall.model.text import estimate_tokens
-from recall.model.view import Filters, Project, Scope, View
+from recall.model.view import Filters, Project, View
 from recall.store import entries, projects
 from recall.store.connection import Database
 from recall.system.git import find_repository
@@ -69,26 +69,9 @@ class _MemoryIndex:
         return fit_section(heading, self.body, self.name, Budget(budget), cut_points)
 
 
-def folder_of(db: Database, scope: Scope, here: Project) -> Path | None:
-    """Return a scope's project folder, or None for global entries or a project that is not here."""
-    if not scope.include_projects:
-        return None
-    if scope.project is None or projects.canonical(db, scope.project) == here.name:
-        return here.root
-    return projects.checkouts(db).get(projects.canonical(db, scope.project))
-
-
-def start_folder(db: Database, scope: Scope, here: Project) -> Path:
-    """Return where an agent would start for this scope: right here, or in the other project."""
-    root = folder_of(db, scope, here)
-    if root is None and scope.project:
-        return Path.home()
-    return Path.cwd() if root in (None, here.root) else root or here.root
-
-
 def load(db: Database, filters: Filters, here: Project, budget: int, limit: int) -> LayeredContext:
     """Fit the project's MEMORY.md, its latest hand-off and the store's summary into the budget."""
-    root = folder_of(db, filters.scope, here)
+    root = projects.scope_folder(db, filters.scope, here)
     index = _find_index(root) if root else None
     name = filters.scope.project or here.name
     handoff = handoffs.latest_handoff(db, name, root) if filters.scope.include_projects else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from recall.model.errors import StoreError
 from recall.model.text import storable
-from recall.model.view import Project
+from recall.model.view import Project, Scope
 from recall.store.connection import Database
 from recall.store.filters import CANONICAL
 from recall.store.metadata import note_change
@@ -190,3 +190,20 @@ def _add_alias(db: Database, alias: str, name: str) -> None:
             if not db.rows(taken, alias):
                 db.execute("INSERT INTO recall_aliases VALUES (?, ?)", (alias, name))
                 note_change(db)
+
+
+def scope_folder(db: Database, scope: Scope, here: Project) -> Path | None:
+    """Return a scope's project folder, or None for global entries or a project that is not here."""
+    if not scope.include_projects:
+        return None
+    if scope.project is None or canonical(db, scope.project) == here.name:
+        return here.root
+    return checkouts(db).get(canonical(db, scope.project))
+
+
+def start_folder(db: Database, scope: Scope, here: Project) -> Path:
+    """Return where an agent would start for this scope: right here, or in the other project."""
+    root = scope_folder(db, scope, here)
+    if root is None and scope.project:
+        return Path.home()
+    return Path.cwd() if root in (None, here.root) else root or here.root

@@ -4,7 +4,6 @@ Those bytes are not masked. They are kept in an owner-only folder beside the sto
 so that no export, backup or query holds them.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable
@@ -30,6 +29,8 @@ class WrittenFile(NamedTuple):
 
 
 def checksum(content: bytes | None) -> str | None:
+    import hashlib  # 3 ms that a command which only reads need not pay
+
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 

@@ -29,18 +29,15 @@ _TAG = r"<(?!https?://[^\s<>`]*>)(?=[A-Za-z/!?])"
 _HTML = re.compile(rf"\\.|(`++).*?(?<!`)\1(?!`)|`+|{_TAG}", re.DOTALL)
 
 # Mermaid reads a label as diagram syntax, then as Markdown, then as HTML, so all is escaped but
-# what is plain in all three.
-_MERMAID_SPECIAL = re.compile(
-    r"""
+# what is plain in all three. It is slow to compile, so that waits until it is needed.
+_MERMAID_SPECIAL = r"""(?xi)
     [^\w .,/'?+\-\u0300-\uffff\U00010000-\U0010ffff]
     | [ﬂ¶]                          # Mermaid's own stand-ins for entities
     | (?<![^\W_])_ | _(?![^\W_])    # emphasis
     | ^[-+] | (?<=\d)\.(?=\ |$)     # list items
     | (?<=www)\.                    # links
     | (?<=direction)\               # `direction TB` is a statement even between quotes
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+"""
 
 
 def code(text: str) -> str:
@@ -167,4 +164,4 @@ def paragraphs(*parts: str) -> str:
 
 def mermaid_label(text: str) -> str:
     """Escape a text for `id["..."]`, `-->|"..."|` or an event of a Mermaid timeline."""
-    return _MERMAID_SPECIAL.sub(lambda found: f"#{ord(found[0])};", one_line(text)) or "#32;"
+    return re.sub(_MERMAID_SPECIAL, lambda found: f"#{ord(found[0])};", one_line(text)) or "#32;"

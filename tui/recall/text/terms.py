@@ -27,7 +27,7 @@ _ATOM = rf"{_LETTER}+(?:(?:\+\+|#)(?![A-Za-z]))?"
 ATOM = re.compile(_ATOM)
 UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _JOINED = rf"(?:--)?{_ATOM}(?:(?:[-./\\'@]|_+|::?|->){_ATOM})*"
-_COMPOUND = re.compile(rf"[{_UNSPACED}]+|{_JOINED}")
+_COMPOUND = rf"[{_UNSPACED}]+|{_JOINED}"  # slow to compile, so that waits until it is needed
 _ASCII_COMPOUND = re.compile(_JOINED.replace(_LETTER, "[A-Za-z0-9]"))  # several times as quick
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
 _NAME_AND_NUMBER = re.compile(r"(v|[a-z]{3,})(\d+)")
@@ -163,7 +163,7 @@ def compounds(text: str) -> list[str]:
     """Split text into compounds. They lose accents but keep case, which `parts_of` needs."""
     text = _unaccented(text)
     text = _POSSESSIVE.sub("", text) if "'" in text else text
-    return _ASCII_COMPOUND.findall(text) if text.isascii() else _COMPOUND.findall(text)
+    return _ASCII_COMPOUND.findall(text) if text.isascii() else re.findall(_COMPOUND, text)
 
 
 def parts_of(atom: str) -> list[str]:

@@ -1,22 +1,23 @@
-"""What an agent is given: the summary, the start of a conversation, answers and task packages."""
+"""What an agent is given: the summary, the start of a conversation, answers and task packages.
+
+Each use case imports what only it needs, since imports are most of the time of `recall context`.
+"""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recall.context import layers
 from recall.context.summary import DEFAULT_LIMIT, NOTHING_KNOWN, Summary, summarize
-from recall.model.conversation import SOURCE_NAME
 from recall.model.errors import NotFound, StoreError
 from recall.model.progress import Progress
 from recall.model.view import Filters, Injection, Scope, View
-from recall.store import metadata
+from recall.store import metadata, projects
 from recall.workspace.core import Workspace
-from recall.workspace.find import update_index
 
 if TYPE_CHECKING:
     from recall.ask.answer import Answer
+    from recall.context.layers import LayeredContext
 
 
 def summary(
@@ -40,12 +41,14 @@ def summary(
     """
     db, known = workspace.db, NOTHING_KNOWN
     if view.query and progress:
+        from recall.workspace.find import update_index
+
         update_index(workspace, progress)
     if for_agent:
         from recall.agents.registry import AGENTS
         from recall.context.summary import known_to
 
-        folder = layers.start_folder(db, view.filters.scope, workspace.project)
+        folder = projects.start_folder(db, view.filters.scope, workspace.project)
         known = known_to(AGENTS[for_agent], folder)
     budget, limit = budget or workspace.config.budget, limit or DEFAULT_LIMIT
     return summarize(
@@ -55,8 +58,10 @@ def summary(
 
 def load(
     workspace: Workspace, filters: Filters, budget: int | None = None, limit: int = DEFAULT_LIMIT
-) -> layers.LayeredContext:
+) -> "LayeredContext":
     """Gather what a new conversation needs: the memory index, the last hand-off and the summary."""
+    from recall.context import layers
+
     budget = budget or workspace.config.budget
     return layers.load(workspace.db, filters, workspace.project, budget, limit)
 
@@ -75,6 +80,8 @@ def ask(
 ) -> "Answer":
     """Answer a question. With a `tool`, that also phrases the answer."""
     from recall.ask import run
+    from recall.model.conversation import SOURCE_NAME
+    from recall.workspace.find import update_index
 
     if progress:
         update_index(workspace, progress)
@@ -124,4 +131,4 @@ def task_package(
 
 
 def _folder(workspace: Workspace, filters: Filters) -> Path | None:
-    return layers.folder_of(workspace.db, filters.scope, workspace.project)
+    return projects.scope_folder(workspace.db, filters.scope, workspace.project)

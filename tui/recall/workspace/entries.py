@@ -8,7 +8,7 @@ from recall.model.entry import Changes, Draft, Entry, effective_changes, tags_wi
 from recall.model.errors import EditConflict, NotFound, saying_what_was_done
 from recall.model.history import EntryState, Retagged, Revision, Step, Written, changed_fields
 from recall.model.links import RELATED, Related
-from recall.store import entries, history, links, projects, purge, tags, writing, written_files
+from recall.store import entries, history, links, projects, tags, writing, written_files
 from recall.store import undo as undoing
 from recall.store.steps import in_one_step, step
 from recall.workspace.core import Workspace
@@ -253,12 +253,15 @@ def _stays_refused(workspace: Workspace, step_id: int) -> bool:
 
 def last_known(workspace: Workspace, entry_id: int) -> Entry | None:
     """Return an entry as it is, or was before it was deleted. None if it was purged."""
+    from recall.store import purge  # slow to load, and every command that reads comes here
+
     return purge.last_known(workspace.db, entry_id)
 
 
 def erase(workspace: Workspace, ids: Sequence[int]) -> list[str]:
     """Begin a purge, which `scrub` completes. Return a sentence for each copy that may remain."""
     from recall.sources.transfer.shared_folder import shared_files_of  # slow to load
+    from recall.store import purge
 
     known = filter(None, (last_known(workspace, entry_id) for entry_id in ids))
     files = shared_files_of(workspace.db, [entry.uid for entry in known])
@@ -268,6 +271,8 @@ def erase(workspace: Workspace, ids: Sequence[int]) -> list[str]:
 
 def scrub(workspace: Workspace, erased: Sequence[int]) -> None:
     """Rewrite the store's file without the free space that still holds erased text."""
+    from recall.store import purge
+
     again = f"recall purge {' '.join(map(str, erased))}"
     left = f"The purged text is still in the store's free space until you run '{again}' again."
     with saying_what_was_done(lambda: left):
