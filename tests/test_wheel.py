@@ -20,7 +20,7 @@ def run(*command, **options):
 def test_the_installed_wheel_runs(tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     (wheel,) = tmp_path.glob("recall_tui-*.whl")
-    data = [path for path in PACKAGE.rglob("*.*") if path.suffix not in (".py", ".pyc")]
+    data = [path for path in PACKAGE.rglob("*.*") if not {".py", ".pyc"} & {*path.suffixes}]
     wanted = {path.relative_to(PACKAGE.parent).as_posix() for path in data}
     wanted |= {f"recall/themes/{path.name}" for path in (ROOT / "themes").iterdir()}
     with zipfile.ZipFile(wheel) as archive:
