@@ -25,7 +25,7 @@ from tests.ui.terminal import Terminal
 RUNS = 5
 BRANCH = "origin/entire/checkpoints/v1"
 SYNC = [*RECALL, "sync", "--only", "conversations"]
-UNSHARE = shutil.which("unshare")
+UNSHARE = shutil.which("unshare", path=os.defpath)
 QUERIES = (
     *("checkpoint", "shadow branch", "rebase conflict", "flaky test hook", "session OR commit"),
     *("gemini transcript", "how do we condense a session", "git hooks strategy"),
