@@ -143,6 +143,19 @@ def test_only_a_line_that_merely_lists_the_file_goes(synced, read):
     assert read(f"{MEMORY}/MEMORY.md") == own
 
 
+def test_a_link_that_goes_too_is_not_said_to_stay(synced, read):
+    index = "# Memory\n\n## Money\nNever round down, see [tax](tax.md).\n\n## Jobs\nRun at night.\n"
+    id_of = synced({f"{MEMORY}/tax.md": "VAT is 19%.\n", f"{MEMORY}/MEMORY.md": index})
+    assert "still links" not in run("archive", id_of("Tax"), id_of("Money"), "--write").stderr
+    assert read(f"{MEMORY}/MEMORY.md") == "# Memory\n\n## Jobs\nRun at night.\n"
+
+
+def test_a_whole_note_goes_with_a_heading_that_reads_like_a_rule(synced, home):
+    note = "# Hooks\n\n## Covered\nLinting.\n\n## Do Not Implement\n- A read enforcer.\n"
+    run("archive", synced({f"{MEMORY}/hooks.md": note})("Hooks"), "--write")
+    assert not (home / "shop" / MEMORY / "hooks.md").exists()
+
+
 def test_a_twins_own_secret_is_neither_removed_nor_replaced(synced, read):
     text = "## Db\n\nConnect to the database with this setting:\nDB_PASSWORD=%s\n"
     synced({"CLAUDE.md": text % "hunter2x9", "AGENTS.md": text % "other7x1y"})

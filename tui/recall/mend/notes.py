@@ -125,6 +125,9 @@ class NoteEdit:
         self._dropped.update(chosen)
         self._given_up.add(heading.line if heading else 0)
 
+    def keeps(self, number: int) -> bool:
+        return number not in self._dropped and not self.is_deleted
+
     def _check_private(self, numbers: Sequence[int]) -> None:
         """Refuse to take private sections along: no entry shows that they are there."""
         for block in (block for block in self.private if any(n in block for n in numbers)):
@@ -168,7 +171,8 @@ class NoteEdit:
 
     def _is_rule(self, heading: Section) -> bool:
         """Tell whether a heading, such as "Never push to main", says something by itself."""
-        return heading.line not in self._given_up and is_hard_rule(heading.title)
+        is_going = heading.line in self._given_up or heading.line in self._dropped
+        return not is_going and is_hard_rule(heading.title)
 
     def _with_emptied_headings(self) -> set[int]:
         gone, ends = set(self._dropped), dict.fromkeys(range(1, 7), len(self.file.lines) + 1)

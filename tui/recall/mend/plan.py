@@ -174,7 +174,8 @@ class Plan:
                 self.notes.append(f"The comments in {note.name} go with that file.")
             try:
                 for index, number in self.index_lines(note):
-                    self._unlist(note, index, number)
+                    if index.keeps(number):
+                        self._unlist(note, index, number)
             except CannotMend as error:
                 self.notes.append(str(error))
         planned = (note.change() for note in self._notes.values())
