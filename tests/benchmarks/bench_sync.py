@@ -78,13 +78,13 @@ def write_database(home, count, _export):
     return ["sync"]
 
 
-def write_export(home, count, export, name="export.json"):
-    export(make_store(home / "other.db", count), "export", home / name)
+def write_export(home, count, export, name="export.json", form="json"):
+    export(make_store(home / "other.db", count), "export", home / name, "--format", form)
     return ["import", home / name]
 
 
 def write_shared(home, count, export):
-    return write_export(home, count, export, ".memory")
+    return write_export(home, count, export, ".memory", "markdown")
 
 
 KINDS = {
