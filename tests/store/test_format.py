@@ -78,15 +78,22 @@ def old(tmp_path):
         yield db
 
 
-def test_it_has_the_schema_of_a_new_store(old):
-    with blank_store() as new:
+each_format = pytest.mark.parametrize("name", ["store-v1.db", "store-v2.db"])
+
+
+@each_format
+def test_it_has_the_schema_of_a_new_store(tmp_path, name):
+    copy = shutil.copyfile(FIXTURE.with_name(name), tmp_path / "old.db")
+    with open_store(copy) as old, blank_store() as new:
         assert dict(old.rows(OUR_SCHEMA)) == dict(new.rows(OUR_SCHEMA)), "this needs a migration"
 
 
-def test_every_table_is_filled_but_that_of_the_models_vectors(tmp_path):
-    with closing(SecondWriter(shutil.copyfile(FIXTURE, tmp_path / "old.db"))) as raw:
+@each_format
+def test_every_table_is_filled_but_that_of_the_models_vectors(tmp_path, name):
+    copy = shutil.copyfile(FIXTURE.with_name(name), tmp_path / "old.db")
+    with closing(SecondWriter(copy)) as raw:
         tables = raw.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-        empty = [name for (name,) in tables if not raw.sql(f"SELECT 1 FROM {name}")]
+        empty = [table for (table,) in tables if not raw.sql(f"SELECT 1 FROM {table}")]
     assert empty == ["recall_vectors"]
 
 

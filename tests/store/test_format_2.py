@@ -1,7 +1,6 @@
 """A store and a shared file of format 2 open whole. Once released, none of this may change."""
 
 import shutil
-from contextlib import closing
 
 import pytest
 
@@ -10,11 +9,9 @@ from recall.sources.readers.shared_file import edited_parts
 from recall.sources.readers.shared_folder import read_shared
 from recall.sources.sync.match_entries import our_copy
 from recall.store import entries, history, reminders, tags, written_files
-from recall.store.integrity import blank_store
 from recall.store.opening import open_store
 from tests.sources.samples import everything, run_import, run_sync
-from tests.store.second_writer import SecondWriter, faults, found
-from tests.store.test_format import OUR_SCHEMA
+from tests.store.second_writer import faults, found
 from tests.support import ROOT, write_files
 
 STORE, SHARED = ROOT / "tests/fixtures/store-v2.db", ROOT / "tests/fixtures/shared-v2.md"
@@ -24,19 +21,6 @@ STORE, SHARED = ROOT / "tests/fixtures/store-v2.db", ROOT / "tests/fixtures/shar
 def old(tmp_path):
     with open_store(shutil.copyfile(STORE, tmp_path / "old.db")) as db:
         yield db
-
-
-def test_it_has_the_schema_of_a_new_store(old):
-    with blank_store() as new:
-        assert dict(old.rows(OUR_SCHEMA)) == dict(new.rows(OUR_SCHEMA)), "this needs a migration"
-
-
-def test_every_table_is_filled_but_that_of_the_models_vectors(tmp_path):
-    with closing(SecondWriter(shutil.copyfile(STORE, tmp_path / "old.db"))) as raw:
-        tables = raw.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-        assert [name for (name,) in tables if not raw.sql(f"SELECT 1 FROM {name}")] == [
-            "recall_vectors"
-        ]
 
 
 def test_its_entries_and_their_index(old):

@@ -110,8 +110,10 @@ class Memories:
             if is_deliberate:
                 self.left_out["about no file or symbol (pin one to have it quoted)"].add(entry.id)
             return
-        own_text = whole_text(entry.summary, entry.details)
-        found = outline_of(entry).units if entry.origin else units(own_text)
+        if entry.origin:
+            found = outline_of(entry).units
+        else:
+            found = units(whole_text(entry.summary, entry.details))
         bullet = self._bullet(entry, found)
         if not self._is_shared(entry) or _LOCAL.search(bullet) or mask(bullet).kinds:
             self.left_out["private, or citing a local id or path"].add(entry.id)
